@@ -1,0 +1,1 @@
+"""The acoustic model: tying tree, Gaussians and their likelihoods."""

@@ -1,0 +1,1 @@
+"""From a model and labelled speech to a better model."""

@@ -1,0 +1,1 @@
+"""Utterances, audio, labels, and the layouts that corpora come in."""

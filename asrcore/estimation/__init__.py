@@ -1,0 +1,1 @@
+"""Statistics, and the equations that turn them into parameters."""

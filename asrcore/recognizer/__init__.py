@@ -1,0 +1,1 @@
+"""The model, its file, and decoding and aligning with it."""

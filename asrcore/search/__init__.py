@@ -1,0 +1,1 @@
+"""Graphs, and the search through them."""

@@ -1,0 +1,1 @@
+"""From a pool of speech to the few utterances worth transcribing."""

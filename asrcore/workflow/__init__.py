@@ -1,0 +1,1 @@
+"""The public verbs, and the loop of selecting, labelling and adapting."""
