@@ -1,0 +1,29 @@
+"""Options that several verbs share. Each is a decorator: `@options.jobs`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+
+jobs = click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Threads to use.  [default: every core]")
+config = click.option("--config", metavar="NAME|FILE", help="Settings: the name of a built-in set, or a TOML file.")
+channel = click.option(
+    "--channel", type=click.IntRange(min=0), metavar="N", help="The channel to read, counting from 0."
+)
+allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell commands in a wav.scp that you trust.")
+names = click.option("--names", type=PATH, metavar="FILE", help="Recognise one name of this list in each utterance.")
+lm = click.option("--lm", type=PATH, metavar="ARPA", help="Recognise sentences with this n-gram model.")
+lexicon = click.option("--lexicon", type=PATH, metavar="FILE", help="Pronunciations: a word and its phones a line.")
+
+
+def grammar(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `names`, `lm` and `lexicon`."""
+    return names(lm(lexicon(command)))
+
+
+def reading(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `channel` and `allow_pipes`, the options of `read_corpus`."""
+    return channel(allow_pipes(command))
