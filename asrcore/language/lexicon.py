@@ -1,0 +1,186 @@
+"""Words and their pronunciations."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from typing import NamedTuple
+
+from asrcore.cache import fingerprint
+from asrcore.errors import UserError
+from asrcore.files import read_text
+from asrcore.text import split_words, word_key
+
+_VARIANT = re.compile(r"(?<=.)\(\d+\)$")
+_NUMBER = re.compile(r"-?(\d+[.,]\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?", re.IGNORECASE)
+_HEADER = re.compile(r"words?\W+(\w+\W+)?(pronunciation|phone|phoneme|transcription)s?\W*", re.IGNORECASE)
+_SILENCE = {"sil", "SIL", "spn", "SPN", "nsn", "NSN"}
+_FORMAT = "Write one entry a line: the word, optionally a probability, then its phones, separated by spaces."
+
+
+class Pronunciation(NamedTuple):
+    phones: tuple[str, ...]
+    probability: float = 1.0
+
+
+@dataclass(frozen=True, repr=False)
+class Lexicon:
+    entries: dict[str, tuple[Pronunciation, ...]]  # by `word_key`
+    spellings: dict[str, str]  # from a key to the word as it was written
+
+    def __contains__(self, key: object) -> bool:
+        return key in self.entries
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def __repr__(self) -> str:
+        return f"Lexicon({len(self)} words, {len(self.phones)} phones)"
+
+    @cached_property
+    def phones(self) -> tuple[str, ...]:
+        return tuple(sorted({phone for ways in self.entries.values() for way in ways for phone in way.phones}))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self.to_text())
+
+    def split(self, text: str) -> list[str]:
+        """The keys of a text's words, including those that the lexicon lacks."""
+        return split_words(text, self.entries)
+
+    def merged(self, other: "Lexicon") -> "Lexicon":
+        """Both lexicons' words. A word in both keeps this spelling, and has the pronunciations of both."""
+        entries = dict(self.entries)
+        for key, ways in other.entries.items():
+            entries[key] = _distinct(entries[key] + ways) if key in entries else ways
+        return Lexicon(entries, other.spellings | self.spellings)
+
+    def subset(self, keys: Iterable[str]) -> "Lexicon":
+        """Those of these words that the lexicon has, in its order."""
+        wanted = set(keys)
+        entries = {key: ways for key, ways in self.entries.items() if key in wanted}
+        return Lexicon(entries, {key: self.spellings[key] for key in entries})
+
+    def check_phones(self, available: Container[str]) -> None:
+        """Refuse, in one message, all the phones that a model lacks."""
+        if all(phone in available for phone in self.phones):
+            return
+        users = Counter(
+            phone
+            for ways in self.entries.values()
+            for phone in sorted({phone for way in ways for phone in way.phones if phone not in available})
+        )
+        listed = ", ".join(f"{phone} ({count} word{'s' * (count > 1)})" for phone, count in users.most_common(40))
+        raise UserError(
+            f"the lexicon uses {len(users)} phone{'s' * (len(users) > 1)} that the model lacks: {listed}",
+            "Write these words in the model's phones, or train a model with this lexicon.",
+        )
+
+    def to_text(self) -> str:
+        """The file form. Probabilities are written only where leaving them out would lose something."""
+        rows = [(self.spellings[key], way) for key, ways in self.entries.items() for way in ways]
+        if all(way.probability == 1 and not way.phones[0].isdigit() for _, way in rows):
+            return "".join(f"{word} {' '.join(way.phones)}\n" for word, way in rows)
+        return "".join(f"{word} {float(way.probability)} {' '.join(way.phones)}\n" for word, way in rows)
+
+    @classmethod
+    def from_text(cls, text: str, path: str | PathLike[str] | None = None) -> "Lexicon":
+        """Parse the lexicon formats of CMUdict, Sphinx, Kaldi, HTK and Montreal Forced Aligner."""
+        entries: dict[str, tuple[Pronunciation, ...]] = {}
+        spellings: dict[str, str] = {}
+        lines = _entry_lines(text)
+        # A bare "1" is a phone in X-SAMPA, so it is a probability only if every entry has one.
+        weighted = all(_starts_with_number(line.split()[1:]) for _, line in lines)
+        for number, line in lines:
+            word, *phones = line.split()
+            if word[-1] == ")":
+                word = _VARIANT.sub("", word)
+            if _is_filler(word, phones):
+                continue
+            if phones and phones[0][0].isalpha():
+                way = Pronunciation(tuple(phones))
+            else:
+                way = _annotated(word, phones, weighted, path, number)
+            key = word_key(word)
+            if key in entries:
+                entries[key] = _distinct((*entries[key], way))
+                _check_variants(word, entries[key], path, number)
+            elif key:
+                entries[key], spellings[key] = (way,), word
+        return cls(entries, spellings)
+
+
+def read_lexicon(path: str | PathLike[str]) -> Lexicon:
+    lexicon = Lexicon.from_text(read_text(path), path)
+    if not lexicon.entries:
+        raise UserError("the lexicon has no words", _FORMAT, path)
+    return lexicon
+
+
+def spelling_lexicon(words: Iterable[str]) -> Lexicon:
+    """A lexicon whose phones are letters. A word with no letter or digit is left out."""
+    spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if not _is_filler(word, [])}
+    entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := letters(key))}
+    return Lexicon(entries, {key: spellings[key] for key in entries})
+
+
+def letters(key: str) -> tuple[str, ...]:
+    """The letters, marks and digits of a word."""
+    return tuple(character for character in key if unicodedata.category(character)[0] in "LMN")
+
+
+MAX_VARIANTS = 200
+
+
+def _check_variants(word: str, ways: tuple[Pronunciation, ...], path: str | PathLike[str] | None, line: int) -> None:
+    if len(ways) > MAX_VARIANTS:
+        raise UserError(f"{word} has more than {MAX_VARIANTS} pronunciations", _FORMAT, path, line)
+
+
+def _distinct(ways: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
+    best: dict[tuple[str, ...], float] = {}
+    for phones, probability in ways:
+        best[phones] = max(probability, best.get(phones, 0.0))
+    return tuple(Pronunciation(*way) for way in best.items())
+
+
+def _is_filler(word: str, phones: list[str]) -> bool:
+    """Silence and unknown words belong to the acoustic model, whatever the lexicon calls them."""
+    if len(phones) == 1 and phones[0] in _SILENCE:
+        return True
+    return word[:1] in "<!" and (word.endswith(">") or word.lower() == "!sil")
+
+
+def _entry_lines(text: str) -> list[tuple[int, str]]:
+    """Numbered lines, less comments and a header."""
+    if "#" in text or ";;;" in text:
+        text = re.sub(r"(?<!\S)(#|;;;).*", "", text)
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()]
+    return lines[1:] if lines and _HEADER.fullmatch(lines[0][1].strip()) else lines
+
+
+def _starts_with_number(fields: list[str]) -> bool:
+    return bool(fields) and (fields[0] == "1" or _NUMBER.fullmatch(fields[0]) is not None)
+
+
+def _annotated(
+    word: str, fields: list[str], weighted: bool, path: str | PathLike[str] | None, line: int
+) -> Pronunciation:
+    """Phones that may follow HTK's [output], a probability, and the silence probabilities of Kaldi."""
+    start = int(bool(fields) and fields[0][0] == "[" and fields[0][-1] == "]")
+    probability = 1.0
+    if start < len(fields) and (weighted or _NUMBER.fullmatch(fields[start])):
+        probability = float(fields[start].replace(",", ".")) if _starts_with_number(fields[start:]) else 0.0
+        if not 0 < probability <= 1:
+            cause = f"the probability of {word} is {fields[start]}"
+            raise UserError(cause, "Give a probability above 0 and at most 1.", path, line)
+        start += 1
+    while start < len(fields) and _NUMBER.fullmatch(fields[start]):
+        start += 1
+    if start == len(fields):
+        raise UserError(f"{word} has no phones", _FORMAT, path, line)
+    return Pronunciation(tuple(fields[start:]), probability)
