@@ -3,8 +3,10 @@
 import numpy as np
 
 from asrcore.features.cepstra import mfcc, plp
+from asrcore.features.pitch import track_pitch
 from asrcore.features.settings import FeatureSettings
 from asrcore.features.spectrum import band_energies
+from asrcore.features.tone import tone_features
 
 _NO_SIGNAL = 1e-20  # an energy far below any recording's, and far above float32's smallest
 _SILENT_BAND = 1e3  # the energy given to an utterance with no signal at all: about that of a quiet room
@@ -21,7 +23,7 @@ def static_features(samples: np.ndarray, settings: FeatureSettings, warp: float 
         return np.empty((0, settings.columns), np.float32)
     if not settings.has_tone:
         return _spectral_features(samples, settings, warp)
-    tone = np.zeros((settings.frame_count(len(samples)), 4), np.float32)
+    tone = tone_features(track_pitch(samples, settings))
     return tone if settings.kind == "pitch" else np.hstack([_spectral_features(samples, settings, warp), tone])
 
 
