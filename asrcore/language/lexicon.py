@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -14,6 +14,9 @@ from asrcore.errors import UserError
 from asrcore.files import read_text
 from asrcore.text import split_words, word_key
 
+MAX_VARIANTS = 200
+
+_UNSPOKEN = "'-.·\u200c\u200d"
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"-?(\d+[.,]\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?", re.IGNORECASE)
 _HEADER = re.compile(r"words?\W+(\w+\W+)?(pronunciation|phone|phoneme|transcription)s?\W*", re.IGNORECASE)
@@ -122,18 +125,21 @@ def read_lexicon(path: str | PathLike[str]) -> Lexicon:
 
 
 def spelling_lexicon(words: Iterable[str]) -> Lexicon:
-    """A lexicon whose phones are letters. A word with no letter or digit is left out."""
-    spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if not _is_filler(word, [])}
-    entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := letters(key))}
-    return Lexicon(entries, {key: spellings[key] for key in entries})
+    """A lexicon whose phones are letters. Numbers, symbols and markers are not said as spelt, and are left out."""
+    return lexicon_by_rule(words, letters)
+
+
+def lexicon_by_rule(words: Iterable[str], rule: Callable[[str], tuple[str, ...]]) -> Lexicon:
+    """The words for whose keys `rule` gives phones."""
+    spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if word.split() == [word]}
+    entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := rule(key))}
+    return Lexicon(dict(entries), {key: spellings[key] for key in entries})
 
 
 def letters(key: str) -> tuple[str, ...]:
-    """The letters, marks and digits of a word."""
-    return tuple(character for character in key if unicodedata.category(character)[0] in "LMN")
-
-
-MAX_VARIANTS = 200
+    """The letters of a word, or none if it holds anything else that is spoken."""
+    said = tuple(character for character in key if character not in _UNSPOKEN)
+    return said if all(unicodedata.category(character)[0] in "LM" for character in said) else ()
 
 
 def _check_variants(word: str, ways: tuple[Pronunciation, ...], path: str | PathLike[str] | None, line: int) -> None:

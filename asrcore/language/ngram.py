@@ -68,7 +68,7 @@ class NGramModel:
 
     @cached_property
     def fingerprint(self) -> str:
-        return fingerprint("\n".join(self.words), self.parent, self.word, self.cost, self.backoff_cost)
+        return fingerprint(*self.to_arrays().values())
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -145,7 +145,8 @@ class NGramModel:
                 lower = tables[length - 1].joined(Table.unscored(table.words[parent < 0, :-1]))
                 return cls.from_tables(words, [*tables[: length - 1], lower, *tables[length:]])
             model = model._extended(parent, table)
-        model.backoff_cost[model.levels[-1]] *= len(tables) > model.order  # nothing backs off from the declared top
+        if len(tables) == model.order:  # the longest n-grams are never histories
+            model.backoff_cost[model.levels[-1]] = 0.0
         return model
 
     def _extended(self, parent: np.ndarray, table: Table) -> "NGramModel":
@@ -207,7 +208,7 @@ class NGramModel:
             "children": narrowed(np.bincount(self.parent[1:])),
             "word": narrowed(self.word),
             "cost": self.cost,
-            "backoff_cost": np.trim_zeros(self.backoff_cost, "b"),
+            "backoff_cost": self.backoff_cost[: 1 + np.flatnonzero(self.backoff_cost).max(initial=0)],
         }
 
     @classmethod
