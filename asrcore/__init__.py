@@ -7,7 +7,21 @@ import importlib
 from typing import Any
 
 _PUBLIC = {
+    "Lexicon": "language.lexicon",
+    "NGramModel": "language.ngram",
+    "NameList": "language.names",
+    "lexicon": "workflow.lexicon",
+    "lm": "workflow.lm",
+    "perplexity": "workflow.lm",
+    "read_arpa": "language.arpa",
+    "read_lexicon": "language.lexicon",
+    "read_names": "language.names",
     "UserError": "errors",
+    "Corpus": "corpus.model",
+    "Utterance": "corpus.model",
+    "read_corpus": "corpus.read",
+    "write_kaldi_directory": "corpus.kaldi",
+    "check": "workflow.check",
 }
 
 __all__ = sorted(_PUBLIC)

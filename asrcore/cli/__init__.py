@@ -22,6 +22,7 @@ VERBS = {
     "segment": "Cut long recordings into utterances.",
     "features": "Write acoustic features for other tools.",
     "lm": "Estimate an n-gram language model from text.",
+    "lexicon": "Propose pronunciations for words or names.",
     "explain": "Show every stage of recognising one recording.",
     "info": "Describe a model.",
 }

@@ -89,7 +89,8 @@ class _Reader:
         """Prose may come first, and may quote a header: the real one is followed by counts and then a section."""
         counts: list[int] = []
         in_header = False
-        for self.number, self.line in self.lines:
+        for number, line in self.lines:
+            self.number, self.line = number, line
             match = _COUNT.fullmatch(self.line)
             if in_header and match and int(match[1]) == len(counts) + 1:
                 counts.append(int(match[2]))
@@ -119,7 +120,8 @@ class _Reader:
     def _entries(self, order: int, ids: dict[str, int], words: array, logs: array, backoffs: array) -> None:
         """Read up to the next heading."""
         id_of, stop = ids.__getitem__, order + 1
-        for self.number, line in self.lines:
+        for number, line in self.lines:
+            self.number = number
             if line[0] == "\\":
                 self.line = line
                 return

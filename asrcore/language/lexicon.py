@@ -12,14 +12,15 @@ from typing import NamedTuple
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
 from asrcore.files import read_text
+from asrcore.language.lexicon_layout import entry_lines
 from asrcore.text import split_words, word_key
 
 MAX_VARIANTS = 200
+MAX_PHONES = 2000  # toned Mandarin syllables, the largest usual set, are about 1,500
 
 _UNSPOKEN = "'-.·\u200c\u200d"
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"-?(\d+[.,]\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?", re.IGNORECASE)
-_HEADER = re.compile(r"words?\W+(\w+\W+)?(pronunciation|phone|phoneme|transcription)s?\W*", re.IGNORECASE)
 _SILENCE = {"sil", "SIL", "spn", "SPN", "nsn", "NSN"}
 _FORMAT = "Write one entry a line: the word, optionally a probability, then its phones, separated by spaces."
 
@@ -29,9 +30,12 @@ class Pronunciation(NamedTuple):
     probability: float = 1.0
 
 
+Entries = dict[str, tuple[Pronunciation, ...]]
+
+
 @dataclass(frozen=True, repr=False)
 class Lexicon:
-    entries: dict[str, tuple[Pronunciation, ...]]  # by `word_key`
+    entries: Entries  # by `word_key`
     spellings: dict[str, str]  # from a key to the word as it was written
 
     def __contains__(self, key: object) -> bool:
@@ -93,9 +97,9 @@ class Lexicon:
     @classmethod
     def from_text(cls, text: str, path: str | PathLike[str] | None = None) -> "Lexicon":
         """Parse the lexicon formats of CMUdict, Sphinx, Kaldi, HTK and Montreal Forced Aligner."""
-        entries: dict[str, tuple[Pronunciation, ...]] = {}
+        entries: Entries = {}
         spellings: dict[str, str] = {}
-        lines = _entry_lines(text)
+        lines = entry_lines(text, path)
         # A bare "1" is a phone in X-SAMPA, so it is a probability only if every entry has one.
         weighted = all(_starts_with_number(line.split()[1:]) for _, line in lines)
         for number, line in lines:
@@ -121,7 +125,20 @@ def read_lexicon(path: str | PathLike[str]) -> Lexicon:
     lexicon = Lexicon.from_text(read_text(path), path)
     if not lexicon.entries:
         raise UserError("the lexicon has no words", _FORMAT, path)
+    if len(lexicon.phones) > MAX_PHONES:
+        raise UserError(f"the lexicon has {len(lexicon.phones)} different phones", _FORMAT, path)
+    _refuse_title(lexicon, path)
     return lexicon
+
+
+def _refuse_title(lexicon: Lexicon, path: str | PathLike[str]) -> None:
+    """A title reads as an entry whose phones are longer than any real one."""
+    first, *others = lexicon.entries
+    title = lexicon.entries[first][0].phones
+    longest = max(map(len, title))
+    if longest > 4 and others and longest > 1 + max(map(len, lexicon.subset(others).phones)):
+        cause = f'the first entry, "{lexicon.spellings[first]} {" ".join(title)}", looks like a title'
+        raise UserError(cause, "Delete it, or start its line with #.", path)
 
 
 def spelling_lexicon(words: Iterable[str]) -> Lexicon:
@@ -132,8 +149,8 @@ def spelling_lexicon(words: Iterable[str]) -> Lexicon:
 def lexicon_by_rule(words: Iterable[str], rule: Callable[[str], tuple[str, ...]]) -> Lexicon:
     """The words for whose keys `rule` gives phones."""
     spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if word.split() == [word]}
-    entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := rule(key))}
-    return Lexicon(dict(entries), {key: spellings[key] for key in entries})
+    entries: Entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := rule(key))}
+    return Lexicon(entries, {key: spellings[key] for key in entries})
 
 
 def letters(key: str) -> tuple[str, ...]:
@@ -159,14 +176,6 @@ def _is_filler(word: str, phones: list[str]) -> bool:
     if len(phones) == 1 and phones[0] in _SILENCE:
         return True
     return word[:1] in "<!" and (word.endswith(">") or word.lower() == "!sil")
-
-
-def _entry_lines(text: str) -> list[tuple[int, str]]:
-    """Numbered lines, less comments and a header."""
-    if "#" in text or ";;;" in text:
-        text = re.sub(r"(?<!\S)(#|;;;).*", "", text)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()]
-    return lines[1:] if lines and _HEADER.fullmatch(lines[0][1].strip()) else lines
 
 
 def _starts_with_number(fields: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """A list of names, of which each utterance says one."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
@@ -11,12 +10,11 @@ import numpy as np
 
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
-from asrcore.files import read_lines
+from asrcore.language.names_file import weighted_names
 from asrcore.language.stored import pack_strings, require, stored_strings, stored_vector
 from asrcore.language.word_graph import WordGraph, first_arcs
 from asrcore.text import split_words, word_key
 
-_WEIGHTED = re.compile(r"(.*?)\s*[\t,;]\s*(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)", re.IGNORECASE)
 _SPACE_BY_IDEOGRAPH = re.compile(r" (?=[\u2e80-\u9fff])|(?<=[\u2e80-\u9fff]) ")
 
 
@@ -123,13 +121,4 @@ def _wording(text: str) -> str:
 
 
 def read_names(path: str | PathLike[str]) -> NameList:
-    """One name a line, optionally followed by a tab and a weight."""
-    names, weights = [], []
-    for number, line in read_lines(path):
-        match = _WEIGHTED.fullmatch(line)
-        weight = float(match[2].replace(",", ".")) if match else 1.0
-        if not 0 < weight < math.inf:
-            raise UserError(f"the weight is {weight:g}", "Give a weight above 0.", path, number)
-        names.append(match[1] if match else line)
-        weights.append(weight)
-    return NameList(names, weights)
+    return NameList(*weighted_names(path))

@@ -1,0 +1,77 @@
+"""Pronunciations for words that a lexicon lacks, by whichever method fits that lexicon."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+
+from asrcore.cache import cached_arrays
+from asrcore.language.graphones import Symbols
+from asrcore.language.joint_sequence import Pronouncer, learn_graphones
+from asrcore.language.lexicon import Lexicon, letters, lexicon_by_rule
+from asrcore.language.ngram import NGramModel
+from asrcore.text import word_key
+
+Rule = Callable[[str], Symbols]
+
+_is_chinese = re.compile("[\u3007\u3400-\u9fff\U00020000-\U000323af]").search
+_SAMPLE = 200
+
+
+def pronounce(words: Iterable[str], lexicon: Lexicon | None = None) -> Lexicon:
+    """A lexicon of just the words that `lexicon` lacks, in its phones. A word that cannot be pronounced is absent.
+
+    With no lexicon, a list that is mostly Chinese gets pinyin phones, and any other is spelt.
+    """
+    new = {word for word in words if lexicon is None or word_key(word) not in lexicon}
+    if not new:
+        return Lexicon({}, {})
+    if not lexicon:
+        return lexicon_by_rule(new, _pinyin if 2 * sum(bool(_is_chinese(word)) for word in new) > len(new) else letters)
+    rule = next((rule for rule in (letters, _pinyin) if _follows(lexicon, rule)), None)
+    return lexicon_by_rule(new, _within(lexicon.phones, rule) if rule else _learnt_rule(lexicon))
+
+
+def _pinyin(key: str) -> Symbols:
+    if not _is_chinese(key):
+        return ()
+    from asrcore.language.pinyin import pinyin_phones  # its tables take a while to load
+
+    return pinyin_phones(key)
+
+
+def _follows(lexicon: Lexicon, rule: Rule) -> bool:
+    """Whether a rule gives nine in ten of a sample of the lexicon's entries."""
+    sample = list(lexicon.entries.items())[:: max(len(lexicon) // _SAMPLE, 1)]
+    return sum(rule(key) in [way.phones for way in ways] for key, ways in sample) >= 0.9 * len(sample)
+
+
+def _within(phones: Symbols, rule: Rule) -> Rule:
+    """The rule, held to a phone set. A final that the set lacks in one tone takes another."""
+    nearest = {phone[:-1] + tone: phone for phone in phones if phone[-1].isdigit() for tone in "12345"}
+    nearest |= {phone: phone for phone in phones}
+
+    def held(key: str) -> Symbols:
+        wanted = rule(key)
+        return tuple(nearest[phone] for phone in wanted) if nearest.keys() >= set(wanted) else ()
+
+    return held
+
+
+def _learnt_rule(lexicon: Lexicon) -> Rule:
+    def learn() -> NGramModel:
+        return learn_graphones([(_symbols(key), way.phones) for key, ways in lexicon.entries.items() for way in ways])
+
+    arrays = cached_arrays("graphones", lexicon.fingerprint, lambda: learn().to_arrays())
+    pronouncer = Pronouncer(NGramModel.from_arrays(arrays))
+
+    def learnt(key: str) -> Symbols:
+        unseen_accents = {mark for mark in _symbols(key) if len(mark) == 1 and unicodedata.combining(mark)}
+        unseen_accents -= pronouncer.choices.keys()
+        return pronouncer.phones(tuple(symbol for symbol in _symbols(key) if symbol not in unseen_accents))
+
+    return learnt
+
+
+def _symbols(key: str) -> Symbols:
+    """What the learnt model reads: pinyin for Chinese, else letters with their accents (and Hangul) taken apart."""
+    return _pinyin(key) or letters(unicodedata.normalize("NFD", key))
