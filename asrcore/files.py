@@ -7,6 +7,7 @@ import gzip
 import io
 import itertools
 import lzma
+import math
 import os
 import re
 import unicodedata
@@ -26,19 +27,30 @@ MAX_TEXT_BYTES = 1 << 30  # once unpacked
 MAX_LINE_CHARACTERS = 1_000_000  # an hour of speech is about 60,000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh9": bz2.open}
 _SAVE_AS_TEXT = "Save it as plain text (or CSV) in UTF-8."
 _MAX_TITLE_ROWS = 20
 
 
+class MissingColumns(UserError):
+    """A file is not the kind of table that was asked for."""
+
+
+def plain_suffix(path: Path) -> str:
+    """The suffix in lower case, looking past that of compression: ".csv" for "List.CSV.gz"."""
+    return (Path(path.stem) if path.suffix.lower() in (".gz", ".xz", ".bz2") else path).suffix.lower()
+
+
 def read_text(path: PathLike) -> str:
     """The text of a file that may be compressed, with "\\n" line ends and composed accents."""
-    match = charset_normalizer.from_bytes(
-        _read_bytes(path), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if match is None or "\0" in str(match):
+    readings = charset_normalizer.from_bytes(
+        _read_bytes(path), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # The library's ranking expects prose, and would take a UTF-8 lexicon in IPA for Chinese.
+    best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
+    if best is None or "\0" in str(best):
         raise UserError("this is not text in an encoding that can be read", _SAVE_AS_TEXT, path)
-    return unicodedata.normalize("NFC", str(match).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
+    return unicodedata.normalize("NFC", str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
 
 
 def _read_bytes(path: PathLike) -> bytearray:
@@ -81,16 +93,17 @@ def read_table(
     """
     lines = io.StringIO(read_text(path)).readlines()
     for (number, line), separator in itertools.product(enumerate(lines[:_MAX_TITLE_ROWS], 1), "\t,;|"):
-        columns = _column_names(line.split(separator), aliases or {})
+        columns = column_names(line.split(separator), aliases or {})
         if set(required) <= set(columns):
             if repeated := [name for name in columns if name and columns.count(name) > 1]:
                 raise UserError(f"two columns are named {repeated[0]!r}", "Delete or rename one.", path, number)
-            rows = _split_rows(lines[number:], number + 1, separator, path)
+            body = [row if row != line else "\n" for row in lines[number:]]  # joined files repeat their header
+            rows = _split_rows(body, number + 1, separator, path)
             return [(at, _named(columns, cells, path, at)) for at, cells in rows if any(map(str.strip, cells))]
-    raise UserError(f"no row names the columns {', '.join(required)}", "Put a header row above the data.", path)
+    raise MissingColumns(f"no row names the columns {', '.join(required)}", "Put a header row above the data.", path)
 
 
-def _column_names(headings: list[str], aliases: Mapping[str, str]) -> list[str]:
+def column_names(headings: list[str], aliases: Mapping[str, str]) -> list[str]:
     """A column's proper name wins over an alias, and an earlier alias over a later one."""
     names = [column_key(heading.strip().strip('"')) for heading in headings]
     for alias, name in aliases.items():
@@ -99,12 +112,18 @@ def _column_names(headings: list[str], aliases: Mapping[str, str]) -> list[str]:
     return names
 
 
-def _split_rows(lines: list[str], first: int, separator: str, path: PathLike) -> Iterator[tuple[int, list[str]]]:
-    """Cells by the rules of CSV, except that tab-separated rows are single lines whose quotes may be plain text."""
-    if separator == "\t":
-        for number, line in enumerate(lines, first):
-            yield number, [_unquoted(cell) for cell in line.rstrip("\n").split("\t")]
-        return
+def _split_rows(lines: list[str], first: int, separator: str, path: PathLike) -> list[tuple[int, list[str]]]:
+    """Spreadsheets quote tab-separated cells as in CSV, but in Common Voice's a quotation mark is plain text."""
+    if separator != "\t":
+        return list(_csv_rows(lines, first, separator, path))
+    with contextlib.suppress(UserError):
+        rows = list(_csv_rows(lines, first, separator, path))
+        if not any("\t" in cell for _, cells in rows for cell in cells):
+            return rows
+    return [(number, line.split("\t")) for number, line in enumerate(lines, first)]
+
+
+def _csv_rows(lines: list[str], first: int, separator: str, path: PathLike) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     number = first
     try:
@@ -114,12 +133,6 @@ def _split_rows(lines: list[str], first: int, separator: str, path: PathLike) ->
     except csv.Error as error:
         remedy = 'Put a cell that holds a quotation mark in quotes, and double the mark: "say ""yes""".'
         raise UserError(f"the row cannot be read: {error}", remedy, path, number) from None
-
-
-def _unquoted(cell: str) -> str:
-    inside = cell[1:-1]
-    quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inside.replace('""', "")
-    return inside.replace('""', '"') if quoted else cell
 
 
 def _named(columns: list[str], cells: list[str], path: PathLike, line: int) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+import wave
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -12,13 +13,14 @@ import soxr
 from asrcore.corpus.model import Problem, Utterance
 from asrcore.corpus.recording import Recording
 from asrcore.errors import UserError
+from asrcore.files import atomic_path
 
 WIDEBAND_RATE = 16000  # speech has little to tell above 8 kHz
 MAX_UTTERANCE_SECONDS = 4 * 3600
 MAX_OVERSHOOT_SECONDS = 0.5  # of a segment past its recording's end, as in Kaldi
 
 _SILENT_CHANNEL = 1e-3  # of the loudest channel's energy
-_LOUDEST_SAMPLE = 2.0**31  # float files are sometimes scaled like integers
+_LOUDEST_SAMPLE = 16  # lossy codecs and float files overshoot 1 a little
 
 
 def read_audio(utterance: Utterance, rate: int) -> np.ndarray:
@@ -47,6 +49,14 @@ def read_blocks(utterance: Utterance, rate: int) -> Iterator[np.ndarray]:
         yield from _resampled_blocks(recording, utterance, rate)
 
 
+def write_wav(utterance: Utterance, rate: int, path: Path) -> None:
+    """Write the utterance as 16-bit mono WAV."""
+    with atomic_path(path) as temporary, wave.open(str(temporary), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        for block in read_blocks(utterance, rate):
+            file.writeframes((block * 32768).round().clip(-32768, 32767).astype(np.int16).tobytes())
+
+
 def duration(utterance: Utterance) -> float:
     """Seconds, from the segment's times or else the recording's header."""
     if utterance.end is not None:
@@ -65,18 +75,24 @@ def native_rate(corpus: Sequence[Utterance]) -> int:
 
 
 def _samples(recording: Recording, utterance: Utterance, rate: int) -> np.ndarray:
+    last = min((recording.declared_length or 0) / recording.rate, utterance.end or math.inf)
+    _check_length(last - utterance.start, recording.path)
     blocks, count = [], 0
     for block in _resampled_blocks(recording, utterance, rate):
         blocks.append(block)
         count += len(block)
-        if count > MAX_UTTERANCE_SECONDS * rate:
-            cause = f"the utterance is longer than {MAX_UTTERANCE_SECONDS / 3600:g} hours"
-            raise UserError(cause, "Cut it at its pauses with `asrcore segment`.", recording.path)
+        _check_length(count / rate, recording.path)
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
 
 
+def _check_length(seconds: float, path: Path) -> None:
+    if seconds > MAX_UTTERANCE_SECONDS:
+        cause = f"the utterance is longer than {MAX_UTTERANCE_SECONDS / 3600:g} hours"
+        raise UserError(cause, "Cut it at its pauses with `asrcore segment`.", path)
+
+
 def _resampled_blocks(recording: Recording, utterance: Utterance, rate: int) -> Iterator[np.ndarray]:
-    if recording.rate < min(rate, WIDEBAND_RATE):
+    if recording.rate < rate:
         raise UserError(
             f"the audio is sampled at {recording.rate} Hz, but the model needs {rate} Hz",
             f"Upsampling cannot restore the missing band. Use a model trained on {recording.rate} Hz audio.",
@@ -100,7 +116,7 @@ def _segment(recording: Recording, utterance: Utterance) -> Iterator[np.ndarray]
     for block in recording.blocks(first, wanted):
         count += len(block)
         yield block
-    if count == 0 and first == 0:
+    if wanted <= 0 or count == first == 0:
         raise UserError("the audio is empty", "Record it again, or leave it out.", recording.path)
     if count == 0 or MAX_OVERSHOOT_SECONDS * recording.rate < wanted - count < math.inf:
         cause = f"the recording ends before the segment's time of {utterance.end or utterance.start:g} s"
@@ -116,7 +132,8 @@ def _mono(block: np.ndarray, channel: int | None, path: Path) -> np.ndarray:
         block = block[:, channel : channel + 1]
     peak = max(block.max(), -block.min())
     if not peak <= _LOUDEST_SAMPLE:
-        raise UserError("some samples are NaN or infinite", "Export the audio again as 16-bit WAV.", path)
+        cause = f"the samples reach {peak:g}, not 1" if np.isfinite(peak) else "some samples are NaN or infinite"
+        raise UserError(cause, "Export the audio again, as 16-bit WAV or as floats between -1 and 1.", path)
     samples = np.ascontiguousarray(block[:, 0]) if block.shape[1] == 1 else _mix(block)
     return samples.clip(-1, 1) if peak > 1 else samples
 

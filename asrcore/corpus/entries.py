@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 from asrcore.corpus.model import some_of
 from asrcore.errors import UserError
@@ -14,7 +15,8 @@ from asrcore.files import read_lines
 
 log = logging.getLogger(__name__)
 
-Keyed = dict[str, tuple[int, str]]  # id -> (line number, the rest of the line)
+Value = TypeVar("Value")
+Keyed = dict[str, tuple[int, Value]]  # id -> (line number, what the line says of it)
 
 # Those that cannot be decoded are listed too, so that they are reported and not passed over.
 AUDIO_SUFFIXES = frozenset(
@@ -24,9 +26,9 @@ AUDIO_SUFFIXES = frozenset(
 _MAX_SECONDS = 1e7
 
 
-def keyed(entries: Iterable[tuple[int, str, str]], path: Path) -> Keyed:
+def keyed(entries: Iterable[tuple[int, str, Value]], path: Path) -> Keyed[Value]:
     """Index (line number, id, value) by id. An id may come again only with the same value."""
-    table: Keyed = {}
+    table: Keyed[Value] = {}
     repeats = [(number, id) for number, id, value in entries if table.setdefault(id, (number, value))[1] != value]
     if repeats:
         cause = f"ids are repeated: {some_of([f'{id} (first on line {table[id][0]})' for _, id in repeats])}"
@@ -34,20 +36,24 @@ def keyed(entries: Iterable[tuple[int, str, str]], path: Path) -> Keyed:
     return table
 
 
-def read_keyed(path: Path) -> Keyed:
+def read_keyed(path: Path) -> Keyed[str]:
+    return parse_keyed(read_lines(path), path)
+
+
+def parse_keyed(lines: Iterable[tuple[int, str]], path: Path) -> Keyed[str]:
     """Lines of `id value`."""
-    fields = ((number, line.split(None, 1)) for number, line in read_lines(path))
+    fields = ((number, line.split(None, 1)) for number, line in lines)
     return keyed(((number, parts[0], parts[1] if len(parts) > 1 else "") for number, parts in fields), path)
 
 
-def values(table: Keyed) -> dict[str, str]:
+def values(table: Keyed[str]) -> dict[str, str]:
     return {id: value for id, (_, value) in table.items()}
 
 
 def warn_unmatched(ids: Collection[str], listed: Collection[str], path: Path) -> None:
     """Name the utterances that the file at `path` lacks, and those that it alone has."""
     if missing := [id for id in ids if id not in listed]:
-        log.warning("%s: there is no line for %s", path, some_of(missing))
+        log.warning("%s: there is no entry for %s", path, some_of(missing))
     if extra := [id for id in listed if id not in ids]:
         log.warning("%s: there is no audio for %s", path, some_of(extra))
 
@@ -82,7 +88,7 @@ def channel_number(field: str, path: Path, line: int) -> int:
 
 def id_from_name(name: str) -> str:
     """An id has no spaces, since spaces part the fields of every file that lists ids."""
-    return "_".join(unicodedata.normalize("NFC", os.fsencode(name).decode(errors="replace")).split())
+    return "_".join(unicodedata.normalize("NFC", name.encode(errors="backslashreplace").decode()).split())
 
 
 def ids_from_paths(paths: list[Path]) -> list[str]:

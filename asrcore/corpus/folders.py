@@ -1,0 +1,102 @@
+"""Folders of audio: bare, with a transcript beside each file, or in LibriSpeech's layout."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from asrcore.corpus.entries import (
+    AUDIO_SUFFIXES,
+    id_from_name,
+    ids_from_paths,
+    read_keyed,
+    values,
+    warn_unmatched,
+)
+from asrcore.corpus.model import Utterance
+from asrcore.errors import UserError
+from asrcore.files import read_text
+
+_TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".normalized.txt")
+
+
+def is_clutter(name: str) -> bool:
+    """Hidden files, such as .DS_Store and ._name.wav, and what unpacking a Mac's archive leaves."""
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def is_audio(path: Path) -> bool:
+    return path.suffix.lower() in AUDIO_SUFFIXES
+
+
+def files_under(root: Path) -> Iterator[Path]:
+    """Every file but the clutter, in a fixed order. A folder that is linked to twice is listed once."""
+    seen = set()
+    for folder, subfolders, names in os.walk(root, onerror=_refuse, followlinks=True):
+        parent = Path(folder)
+        if (real := parent.resolve()) in seen:
+            subfolders.clear()
+            continue
+        seen.add(real)
+        subfolders[:] = sorted(name for name in subfolders if not is_clutter(name))
+        yield from (parent / name for name in sorted(names) if not is_clutter(name))
+
+
+def _refuse(error: OSError) -> None:
+    raise UserError(f"cannot be listed: {error.strerror}", "Check its permissions.", error.filename)
+
+
+def find_audio(folder: Path, names: list[str]) -> list[Path]:
+    """The audio files under `folder` that have these names, which lack a suffix. Missing ones are taken for WAV."""
+    files = filter(is_audio, files_under(folder)) if folder.is_dir() else ()
+    found = {id_from_name(path.relative_to(folder).with_suffix("").as_posix()): path for path in files}
+    return [found.get(id_from_name(name.replace("\\", "/")), folder / f"{name}.wav") for name in names]
+
+
+def read_folder(root: Path, files: list[Path]) -> list[Utterance]:
+    """The audio among `files`. Where it is all in subfolders, and in several, each subfolder is a speaker."""
+    audio = [path for path in files if is_audio(path)]
+    ids = ids_from_paths(audio)
+    if chapters := [path for path in files if path.name.endswith(".trans.txt")]:
+        texts = {id: text for path in chapters for id, text in values(read_keyed(path)).items()}
+        warn_unmatched(dict.fromkeys(ids), texts, root)
+        return [
+            Utterance(id, path, speaker=id.partition("-")[0], text=texts.get(id))
+            for id, path in zip(ids, audio, strict=True)
+        ]
+    if root / "text" in files:
+        texts = values(read_keyed(root / "text"))
+        warn_unmatched(dict.fromkeys(ids), texts, root / "text")
+    else:
+        texts = _transcripts_beside(dict(zip(ids, audio, strict=True)), files, root)
+    speakers = _speakers({path.parent for path in audio}, root)
+    return [
+        Utterance(id, path, speaker=speakers.get(path.parent), text=texts.get(id))
+        for id, path in zip(ids, audio, strict=True)
+    ]
+
+
+def _transcripts_beside(audio: dict[str, Path], files: list[Path], root: Path) -> dict[str, str]:
+    """The text of name.lab, name.txt or name.wav.txt for each name.wav. An empty file is no transcript."""
+    beside = {
+        (path.parent, id_from_name(path.name[: -len(suffix)])): path
+        for suffix in reversed(_TRANSCRIPT_SUFFIXES)
+        for path in files
+        if path.name.lower().endswith(suffix)
+    }
+    if not beside:
+        return {}
+    texts = {}
+    for id, path in audio.items():
+        found = beside.get((path.parent, id_from_name(path.stem))) or beside.get((path.parent, id_from_name(path.name)))
+        if found and (text := " ".join(read_text(found).split())):
+            texts[id] = text
+    if texts:
+        warn_unmatched(audio, texts, root)
+    return texts
+
+
+def _speakers(folders: set[Path], root: Path) -> dict[Path, str]:
+    if root in folders or len(folders) < 2:
+        return {}
+    depth = len(Path(os.path.commonpath(list(folders))).parts)
+    return {folder: id_from_name("-".join(folder.parts[depth:]) or folder.name) for folder in folders}
