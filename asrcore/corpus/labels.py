@@ -8,6 +8,7 @@ import json
 import re
 import sqlite3
 import time
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"asrL")
 MAX_LABEL_LENGTH = 20_000  # characters: some twenty minutes of speech
 PAGE = "page"  # the source of answers typed into the labelling page
+NO_SPEECH, UNUSABLE = "[no speech]", "[unusable]"  # what a person types into a file to say so
 
 Status = Literal["labelled", "skipped", "unusable"]
 
@@ -69,9 +71,15 @@ class Answer(NamedTuple):
     text: str = ""
     source: str = PAGE  # or the path of an imported file
     seconds: float | None = None  # how long the person took
-    time: float = 0.0  # this and the rest are set by the store
-    revision: int = 0
+    time: float = 0.0  # when it was stored; until then, when a file's answer was given at the latest
+    revision: int = 0  # this and the next are set by the store
     counts: bool = True  # False if it is kept for the record only, behind an answer that was there first
+
+
+def typed_answer(id: str, text: str) -> Answer:
+    """The answer that a text in a file stands for."""
+    marker = _tidy(text).casefold()
+    return Answer(id, "unusable" if marker == UNUSABLE else "labelled", "" if marker in (NO_SPEECH, UNUSABLE) else text)
 
 
 class Merged(NamedTuple):
@@ -121,10 +129,14 @@ class LabelStore:
         with self._transaction() as db:
             return [_from_row(row) for row in db.execute("SELECT * FROM requests ORDER BY number")]
 
-    def history(self) -> list[Answer]:
-        """Every answer ever given, oldest first."""
+    def request(self, number: int) -> Request | None:
         with self._transaction() as db:
-            return _answers(db)
+            return next(map(_from_row, db.execute("SELECT * FROM requests WHERE number = ?", [number])), None)
+
+    def history(self, after: int = 0) -> list[Answer]:
+        """Every answer ever given, oldest first, or those since the revision `after`."""
+        with self._transaction() as db:
+            return _answers(db, "revision > ?", after)
 
     def answers(self) -> dict[str, Answer]:
         """The answer that stands for each id that has one."""
@@ -144,23 +156,23 @@ class LabelStore:
         another tab say, that one stands and this one is kept for the record. A skip never displaces a real answer.
         """
         with self._transaction(write=True) as db:
-            before = _standing(_answers(db, answer.id)).get(answer.id)
+            before = _standing(_answers(db, "id = ?", answer.id)).get(answer.id)
             is_open = before is None or before.status == "skipped"
             is_informed = before is not None and seen in (None, before.revision)
             _append(db, answer, counts=is_open or (is_informed and answer.status != "skipped"))
-            return _standing(_answers(db, answer.id))[answer.id]
+            return _standing(_answers(db, "id = ?", answer.id))[answer.id]
 
-    def merge(self, answers: Sequence[Answer], saved: float) -> Merged:
-        """Take in the answers of a file last saved at the time `saved`: all of them, or on an error none."""
+    def merge(self, answers: Sequence[Answer]) -> Merged:
+        """Take in the answers of a file: all of them, or on an error none."""
         merged = Merged([], [])
         with self._transaction(write=True) as db:
             for answer in answers:
-                earlier = _answers(db, answer.id)
+                earlier = _answers(db, "id = ?", answer.id)
                 standing = _standing(earlier).get(answer.id)
                 if standing is not None and _says_the_same(answer, standing):
                     continue
                 is_repeat = any(_says_the_same(answer, other) for other in earlier)
-                counts = standing is None or _supersedes(answer, standing, is_repeat, saved)
+                counts = standing is None or _supersedes(answer, standing, is_repeat)
                 if counts or not is_repeat:
                     _append(db, answer, counts)
                 (merged.changed if counts else merged.outdated).append(answer.id)
@@ -229,10 +241,9 @@ def _from_row(row: tuple[Any, ...]) -> Request:
     return Request(utterance, guess, confidence, *lists, held_out=bool(held_out), round=round, number=number)
 
 
-def _answers(db: sqlite3.Connection, id: str | None = None) -> list[Answer]:
-    columns = "SELECT id, status, text, source, seconds, time, revision, counts FROM answers"
-    rows = db.execute(f"{columns} ORDER BY revision") if id is None else db.execute(f"{columns} WHERE id = ?", [id])
-    return sorted((Answer._make((*row[:-1], bool(row[-1]))) for row in rows), key=lambda answer: answer.revision)
+def _answers(db: sqlite3.Connection, condition: str, value: str | int) -> list[Answer]:
+    rows = db.execute(f"SELECT {', '.join(Answer._fields)} FROM answers WHERE {condition} ORDER BY revision", [value])
+    return [Answer._make((*row[:-1], bool(row[-1]))) for row in rows]
 
 
 def _append(db: sqlite3.Connection, answer: Answer, counts: bool) -> None:
@@ -248,11 +259,11 @@ def _standing(history: Sequence[Answer]) -> dict[str, Answer]:
     return {answer.id: answer for answer in history if answer.counts}
 
 
-def _supersedes(imported: Answer, standing: Answer, is_repeat: bool, saved: float) -> bool:
+def _supersedes(imported: Answer, standing: Answer, is_repeat: bool) -> bool:
     """Whether a file's answer is a correction of the standing one, rather than a relic from before it."""
     if standing.status == "skipped" or standing.source == imported.source:
         return True
-    return not is_repeat and (standing.source != PAGE or saved >= standing.time)
+    return not is_repeat and (standing.source != PAGE or imported.time >= standing.time)
 
 
 def _says_the_same(a: Answer, b: Answer) -> bool:
@@ -260,4 +271,4 @@ def _says_the_same(a: Answer, b: Answer) -> bool:
 
 
 def _tidy(text: str) -> str:
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
