@@ -13,16 +13,16 @@ from asrcore.features.settings import FeatureSettings
 from asrcore.jit import kernel
 
 _RATE = 4000  # Hz, roughly: the first few harmonics are all that is needed
-_CUTOFF = 1000  # Hz
+_CUTOFF = 1200  # Hz
 _RUMBLE = 60  # Hz
 _WINDOW = 0.025  # s
 _SINC_REACH = 4  # lags either side that interpolation reads
 
 _STEP = 0.015  # between candidates, in ln Hz
 _MOST_STEPS = 12  # that the path may move from one frame to the next
-_MOVE_COST = 8.0  # per squared change of ln Hz over 10 ms
-_LOW_PITCH_COST = 0.1  # per ln Hz: every multiple of a period is a period too, so prefer the shortest
-_QUIET = 0.5  # a frame with this share of the mean energy counts half
+_MOVE_COST = 24.0  # per squared change of ln Hz over 10 ms
+_LOW_PITCH_COST = 0.07  # per ln Hz: every multiple of a period is a period too, so prefer the shortest
+_QUIET = 0.3  # a frame with this share of the mean energy counts half
 
 
 class PitchTrack(NamedTuple):

@@ -24,7 +24,7 @@ class FeatureSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     low_frequency: Annotated[float, Meta(ge=0)] = 20.0
     high_frequency: float | None = None  # half the sample rate
     lifter: Annotated[float, Meta(ge=0, le=1000)] = 22.0
-    dynamic_range: Annotated[float, Meta(ge=20, le=200)] = 80.0  # dB kept below the utterance's strongest band
+    dynamic_range: Annotated[float, Meta(ge=20, le=200)] = 90.0  # dB kept below the utterance's strongest band
     lowest_pitch: Annotated[float, Meta(ge=30)] = 60.0
     highest_pitch: Annotated[float, Meta(le=800)] = 550.0
     convention: Literal["kaldi", "python_speech_features"] = "kaldi"
