@@ -8,7 +8,22 @@ import click
 
 PATH = click.Path(path_type=Path)
 
-jobs = click.option("--jobs", type=click.IntRange(min=1), metavar="N", help="Threads to use.  [default: every core]")
+
+def _before_computing(context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
+    """The verbs that take --jobs are the ones that run kernels. The others never import numba."""
+    from asrcore.cli.compiling import announce_compiling
+
+    context.with_resource(announce_compiling())
+    return jobs
+
+
+jobs = click.option(
+    "--jobs",
+    type=click.IntRange(min=1),
+    callback=_before_computing,
+    metavar="N",
+    help="Threads to use.  [default: every core]",
+)
 config = click.option("--config", metavar="NAME|FILE", help="Settings: the name of a built-in set, or a TOML file.")
 channel = click.option(
     "--channel", type=click.IntRange(min=0), metavar="N", help="The channel to read, counting from 0."

@@ -60,6 +60,10 @@ class Score:
         return np.array([len(edits.said) for edits in self.utterances], dtype=np.int64)
 
     @property
+    def said(self) -> list[str]:
+        return [token for edits in self.utterances for token in edits.said]
+
+    @property
     def length(self) -> int:
         return int(self.lengths.sum())
 

@@ -4,6 +4,7 @@ Chinese is written without spaces, so where a transcript puts them is never an e
 """
 
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 from rapidfuzz.distance import Levenshtein
@@ -14,15 +15,22 @@ Unit = Literal["word", "character"]
 Tokens = tuple[str, ...]
 
 _HAN = "[\u3007\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af]"
-CHINESE = re.compile(_HAN)
+_CHINESE = re.compile(_HAN)
 _SPACE_BY_CHINESE = re.compile(f"(?<={_HAN}) | (?={_HAN})")
+_UNSEGMENTED = 4  # Chinese characters a word, on average; segmented text has fewer than 2
+
+
+def natural_unit(reference_words: Sequence[str]) -> Unit:
+    """Characters for unsegmented Chinese, in which a "word" is a whole clause."""
+    chinese = sum(len(_CHINESE.findall(word)) for word in reference_words if not word.isascii())
+    return "character" if chinese > _UNSEGMENTED * len(reference_words) else "word"
 
 
 def comparable_tokens(reference: str, hypothesis: str, unit: Unit) -> tuple[Tokens, Tokens]:
     said, heard = tuple(split_words(reference)), tuple(split_words(hypothesis))
     if unit == "character":
         return _characters(said), _characters(heard)
-    if said != heard and CHINESE.search(hypothesis):
+    if said != heard and _CHINESE.search(hypothesis):
         heard = min(heard, _spaced_like(said, heard), key=lambda words: Levenshtein.distance(said, words))
     return said, heard
 
@@ -45,7 +53,7 @@ def _spaced_like(said: Tokens, heard: Tokens) -> Tokens:
             aligned_word.update(zip(positions, said_word[step.src_start : step.src_end], strict=True))
 
     def starts_word(i: int) -> bool:
-        if i - 1 in aligned_word and i in aligned_word and CHINESE.search(text, i - 1, i + 1):
+        if i - 1 in aligned_word and i in aligned_word and _CHINESE.search(text, i - 1, i + 1):
             return aligned_word[i - 1] != aligned_word[i]
         return own_word[i - 1] != own_word[i]
 

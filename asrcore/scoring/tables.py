@@ -1,0 +1,147 @@
+"""A comparison of systems, laid out for the terminal and for notebooks."""
+
+import html
+import io
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from asrcore.scoring.comparison import Comparison, System
+from asrcore.scoring.errors import Edits, Pair
+from asrcore.scoring.significance import Interval
+
+_RATE_NAMES = {"word": "WER", "character": "CER"}
+_NOTHING = "*"
+_MARGIN = ("  said  ", "  heard ", "        ")
+
+
+class Sheet(NamedTuple):
+    """A table of text. The first `labels` columns are names, and the rest are numbers."""
+
+    headings: list[str]
+    rows: list[list[str]]
+    caption: str
+    labels: int = 1
+
+
+def summary(comparison: Comparison) -> Sheet:
+    unit, baseline = comparison.unit, comparison.systems[0]
+    headings = ["system", "WER", "CER", "SER", "sub", "del", "ins"]
+    rows = [_summary_row(system, comparison) for system in comparison.systems]
+    caption = f"Error rates in %, on {len(baseline.words.ids):,} utterances of {baseline.by(unit).length:,} {unit}s."
+    if len(rows) > 1:
+        headings += [f"{_RATE_NAMES[unit]} change", "95% interval"]
+        rows = [row + _change_cells(comparison.change(s)) for row, s in zip(rows, comparison.systems, strict=True)]
+        caption += "\nChanges are from the first system; * marks an interval that excludes 0."
+    return Sheet(headings, rows, caption)
+
+
+def _summary_row(system: System, comparison: Comparison) -> list[str]:
+    score = system.by(comparison.unit)
+    rates = map(_percent, (system.words.rate, system.characters.rate, score.sentence_error))
+    return [system.name, *rates, *(f"{n:,}" for n in (score.substitutions, score.deletions, score.insertions))]
+
+
+def _change_cells(change: Interval | None) -> list[str]:
+    if change is None:
+        return ["", ""]
+    estimate, low, high = (f"{100 * value:+.2f}" for value in change)
+    return [estimate + (" *" if change.significant else "  "), f"{low} to {high}"]
+
+
+def _percent(rate: float) -> str:
+    return f"{100 * rate:.2f}"
+
+
+def speakers(comparison: Comparison) -> Sheet:
+    parts = [system.by(comparison.unit).by_speaker(comparison.speakers) for system in comparison.systems]
+    rows = [
+        [speaker, f"{len(first.ids):,}", f"{first.length:,}", *(_percent(part[speaker].rate) for part in parts)]
+        for speaker, first in parts[0].items()
+    ]
+    headings = ["speaker", "utterances", f"{comparison.unit}s", *(system.name for system in comparison.systems)]
+    return Sheet(headings, rows, f"{_RATE_NAMES[comparison.unit]} in %, by speaker.")
+
+
+def confusions(comparison: Comparison, system: System, most: int) -> Sheet:
+    commonest = system.by(comparison.unit).confusions().most_common(most)
+    rows = [[*map(_shown, pair), f"{count:,}"] for pair, count in commonest]
+    return Sheet(["said", "heard", "times"], rows, f"The commonest errors of {system.name}.", labels=2)
+
+
+def _shown(token: str) -> str:
+    return {"": _NOTHING, " ": "␣"}.get(token, token)
+
+
+def differences(comparison: Comparison, system: System, width: int) -> Text:
+    wrong = (edits for edits in system.by(comparison.unit).utterances if edits.errors)
+    return Text("\n").join(_difference(f"{edits.id} ({system.name})", edits, width) for edits in wrong)
+
+
+def _difference(title: str, edits: Edits, width: int) -> Text:
+    """The reference over the hypothesis, with S, D or I under each error, wrapped to `width` columns."""
+    lines = [Text(_printable(title), "bold")]
+    for pairs in _wrapped(edits, width - len(_MARGIN[0])):
+        rows = [Text.assemble((label, "dim")) for label in _MARGIN]
+        for pair in pairs:
+            mark = "" if pair.said == pair.heard else "I" if not pair.said else "D" if not pair.heard else "S"
+            for row, cell in zip(rows, (*map(_shown, pair), mark), strict=True):
+                row.append(cell + " " * (_width(pair) - cell_len(cell)), "red" if mark else "")
+        lines += rows
+    return Text("\n").join(lines) + "\n"
+
+
+def _wrapped(edits: Edits, width: int) -> Iterator[list[Pair]]:
+    line: list[Pair] = []
+    used = 0
+    for pair in edits.alignment():
+        if line and used + _width(pair) > width:
+            yield line
+            line, used = [], 0
+        line.append(pair)
+        used += _width(pair)
+    yield line
+
+
+def _width(pair: Pair) -> int:
+    return max(cell_len(_shown(token)) for token in pair) + 1
+
+
+def _printable(text: str) -> str:
+    """So that a name from a file cannot send commands to the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
+def show(sheet: Sheet, console: Console) -> None:
+    """Print at full width even on a narrow terminal, since a shortened number would be a wrong one."""
+    columns = (
+        Column(Text(_printable(heading)), justify="left" if i < sheet.labels else "right")
+        for i, heading in enumerate(sheet.headings)
+    )
+    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in sheet.rows:
+        table.add_row(*(Text(_printable(cell)) for cell in row))
+    table.width = console.measure(table, options=console.options.update_width(100_000)).maximum
+    console.print(table, crop=False)
+    for line in sheet.caption.splitlines():
+        console.print(Text(_printable(line), "dim"), soft_wrap=True)
+
+
+def as_text(sheet: Sheet) -> str:
+    text = io.StringIO()
+    show(sheet, Console(file=text, force_jupyter=False, color_system=None))
+    return text.getvalue().rstrip()
+
+
+def as_html(sheet: Sheet) -> str:
+    def row(cells: list[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+
+    body = "".join(row(cells, "td") for cells in sheet.rows)
+    head = row(sheet.headings, "th")
+    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table><p>{html.escape(sheet.caption)}</p>"
