@@ -13,6 +13,7 @@ import re
 import unicodedata
 import uuid
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,7 @@ def read_table(
     for (number, line), separator in itertools.product(enumerate(lines[:_MAX_TITLE_ROWS], 1), "\t,;|"):
         columns = column_names(line.split(separator), aliases or {})
         if set(required) <= set(columns):
-            if repeated := [name for name in columns if name and columns.count(name) > 1]:
+            if repeated := [name for name, count in Counter(columns).items() if name and count > 1]:
                 raise UserError(f"two columns are named {repeated[0]!r}", "Delete or rename one.", path, number)
             body = [row if row != line else "\n" for row in lines[number:]]  # joined files repeat their header
             rows = _split_rows(body, number + 1, separator, path)

@@ -93,7 +93,7 @@ def id_from_name(name: str) -> str:
 
 def ids_from_paths(paths: list[Path]) -> list[str]:
     """The files' names if those are distinct; if not, led by their folders, and then with their suffixes."""
-    names = [id_from_name(path.stem) for path in paths]
+    names = [id_from_name(path.stem) or "_" for path in paths]
     distinct = len(set(paths)) if len(set(names)) < len(names) else len(names)
     if len(set(names)) < distinct:
         depth = len(Path(os.path.commonpath(paths)).parts)

@@ -96,9 +96,11 @@ def _parse_json(text: str, path: Path, line: int) -> list[object]:
     try:
         return json.loads(text, parse_int=str, parse_float=str)
     except (ValueError, RecursionError) as error:
-        line += getattr(error, "lineno", 1) - 1
         cause = f"this is not a JSON record: {getattr(error, 'msg', 'it is nested too deeply')}"
-        raise MissingColumns(cause, 'Write one {"audio": ..., "text": ...} on each line.', path, line) from None
+        kind = MissingColumns if line == 1 else UserError  # a bad line among good ones is a damaged manifest
+        raise kind(
+            cause, 'Write one {"audio": ..., "text": ...} on each line.', path, line + getattr(error, "lineno", 1) - 1
+        ) from None
 
 
 def _json_row(record: object, path: Path, line: int) -> dict[str, str]:
