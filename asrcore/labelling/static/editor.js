@@ -22,6 +22,7 @@ export const text = () => wordsOf(box.value).join(" ");
 /** Each entry is a name followed by other spellings to find it by. */
 export function setNames(entries) {
   names = entries.map((entry) => ({ name: entry[0], keys: entry.map(fold) }));
+  names.sort((a, b) => a.name.length - b.name.length);
   nameKeys = new Set(names.map(({ keys }) => keys[0]));
   if (item && box.value !== item.guess && chosen < 0) suggest();
 }
@@ -71,7 +72,7 @@ function suggest() {
   render();
 }
 
-/** Names that equal the query, then those that start with it, then those that contain it. */
+/** Names that equal the query, then those that start with it, then those that contain it; short ones first. */
 function completions(query) {
   if (!query) return [];
   const rank = (key) => (key === query ? 0 : key.startsWith(query) ? 1 : key.includes(query) ? 2 : 3);
@@ -84,6 +85,7 @@ function choose(index) {
   chosen = index;
   box.value = options[index] ?? typed;
   render();
+  $("options").children[index]?.scrollIntoView({ block: "nearest" });
 }
 
 /** Move through the options; false if the key should move the caret through a text of several lines instead. */
@@ -114,6 +116,7 @@ function render() {
   ]);
   $("marks").replaceChildren(...pieces, box.value.slice(shown.at(-1)?.[1] ?? 0));
   $("options").replaceChildren(...options.map(renderOption));
+  $("options").className = completing ? "names" : "";
   $("choices").hidden = !options.length;
   $("options-name").textContent = completing ? "From the name list" : "The recogniser also heard";
   $("save-name").textContent = !text() ? "No speech" : text() === item.guess ? "Accept" : "Save";

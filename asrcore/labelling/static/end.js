@@ -5,7 +5,6 @@ import { call, selection, withStatus } from "./selection.js";
 
 const RUNNING = { adapt: "Adapting.", next: "Selecting the next round." };
 let job = { status: "idle" };
-let following = false;
 
 export function render() {
   const [labelled, unusable, skipped, open] = ["labelled", "unusable", "skipped", "open"].map(withStatus);
@@ -33,12 +32,15 @@ function renderJob() {
   $("next-round").className = adapted ? "primary" : "";
 }
 
+/** After a new answer, the last result no longer describes the labels. */
+export function forgetResult() {
+  if (job.status !== "running") job = { status: "idle" };
+}
+
 export const focus = () => $("end").querySelector(".primary").focus();
 
 /** Start the job `name`, or without a name look for one that is running. Resolves to the job once it has ended. */
 export async function follow(name) {
-  if (following) return {};
-  following = true;
   try {
     job = await (name ? call(`job/${name}`, {}) : call("job"));
     while (job.status === "running") {
@@ -49,7 +51,6 @@ export async function follow(name) {
   } catch (error) {
     job = { status: "failed", result: error.message };
   }
-  following = false;
   renderJob();
   if (!$("end").hidden) focus();
   return job;

@@ -87,6 +87,7 @@ function moveOn() {
   const skipped = reviewing ? findNext("skipped", index + 1) : END;
   reviewing = skipped > index;
   trail.push(index);
+  end.forgetResult();
   show(reviewing ? skipped : findNext("open", index + 1));
 }
 
