@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
-from asrcore.files import read_text
-from asrcore.language.lexicon_layout import entry_lines
+from asrcore.language.lexicon_layout import Lines, entry_lines, numbered_lines
 from asrcore.text import split_words, word_key
 
 MAX_VARIANTS = 200
@@ -21,7 +20,7 @@ MAX_PHONES = 2000  # toned Mandarin syllables, the largest usual set, are about 
 _UNSPOKEN = "'-.·\u200c\u200d"
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"-?(\d+[.,]\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?", re.IGNORECASE)
-_SILENCE = {"sil", "SIL", "spn", "SPN", "nsn", "NSN"}
+_SILENCES = {(phone,) for phone in ("sil", "SIL", "spn", "SPN", "nsn", "NSN")}
 _FORMAT = "Write one entry a line: the word, optionally a probability, then its phones, separated by spaces."
 
 
@@ -95,34 +94,14 @@ class Lexicon:
         return "".join(f"{word} {float(way.probability)} {' '.join(way.phones)}\n" for word, way in rows)
 
     @classmethod
-    def from_text(cls, text: str, path: str | PathLike[str] | None = None) -> "Lexicon":
-        """Parse the lexicon formats of CMUdict, Sphinx, Kaldi, HTK and Montreal Forced Aligner."""
-        entries: Entries = {}
-        spellings: dict[str, str] = {}
-        lines = entry_lines(text, path)
-        # A bare "1" is a phone in X-SAMPA, so it is a probability only if every entry has one.
-        weighted = all(_starts_with_number(line.split()[1:]) for _, line in lines)
-        for number, line in lines:
-            word, *phones = line.split()
-            if word[-1] == ")":
-                word = _VARIANT.sub("", word)
-            if _is_filler(word, phones):
-                continue
-            if phones and phones[0][0].isalpha():
-                way = Pronunciation(tuple(phones))
-            else:
-                way = _annotated(word, phones, weighted, path, number)
-            key = word_key(word)
-            if key in entries:
-                entries[key] = _distinct((*entries[key], way))
-                _check_variants(word, entries[key], path, number)
-            elif key:
-                entries[key], spellings[key] = (way,), word
-        return cls(entries, spellings)
+    def from_text(cls, text: str) -> "Lexicon":
+        """Undo `to_text`. A user's file goes through `read_lexicon`."""
+        return _parsed(numbered_lines(text), None)
 
 
 def read_lexicon(path: str | PathLike[str]) -> Lexicon:
-    lexicon = Lexicon.from_text(read_text(path), path)
+    """Read the formats of CMUdict, Sphinx, Kaldi, HTK and Montreal Forced Aligner, or a spreadsheet's two columns."""
+    lexicon = _parsed(entry_lines(path), path)
     if not lexicon.entries:
         raise UserError("the lexicon has no words", _FORMAT, path)
     if len(lexicon.phones) > MAX_PHONES:
@@ -135,7 +114,7 @@ def _refuse_title(lexicon: Lexicon, path: str | PathLike[str]) -> None:
     """A title reads as an entry whose phones are longer than any real one."""
     first, *others = lexicon.entries
     title = lexicon.entries[first][0].phones
-    longest = max(map(len, title))
+    longest = max((len(phone) for phone in title if phone.isalpha()), default=0)
     if longest > 4 and others and longest > 1 + max(map(len, lexicon.subset(others).phones)):
         cause = f'the first entry, "{lexicon.spellings[first]} {" ".join(title)}", looks like a title'
         raise UserError(cause, "Delete it, or start its line with #.", path)
@@ -159,6 +138,29 @@ def letters(key: str) -> tuple[str, ...]:
     return said if all(unicodedata.category(character)[0] in "LM" for character in said) else ()
 
 
+def _parsed(lines: Lines, path: str | PathLike[str] | None) -> Lexicon:
+    entries: Entries = {}
+    spellings: dict[str, str] = {}
+    # A bare "1" is a phone in X-SAMPA, so it is a probability only if every entry has one.
+    weighted = all(_starts_with_number(line.split()[1:]) for _, line in lines)
+    for number, line in lines:
+        word, *phones = line.split()
+        if word[-1] == ")" and _VARIANT.search(word):
+            word = word[: word.index("(", 1)]
+        if (word[0] == "<" and word[-1] == ">") or word.upper() == "!SIL":  # the acoustic model has its own fillers
+            continue
+        plain = phones and phones[0][0].isalpha()
+        way = Pronunciation(tuple(phones)) if plain else _annotated(word, phones, weighted, path, number)
+        if way.phones in _SILENCES:
+            continue
+        if (key := word_key(word)) in entries:
+            entries[key] = _distinct((*entries[key], way))
+            _check_variants(word, entries[key], path, number)
+        elif key:
+            entries[key], spellings[key] = (way,), word
+    return Lexicon(entries, spellings)
+
+
 def _check_variants(word: str, ways: tuple[Pronunciation, ...], path: str | PathLike[str] | None, line: int) -> None:
     if len(ways) > MAX_VARIANTS:
         raise UserError(f"{word} has more than {MAX_VARIANTS} pronunciations", _FORMAT, path, line)
@@ -169,13 +171,6 @@ def _distinct(ways: tuple[Pronunciation, ...]) -> tuple[Pronunciation, ...]:
     for phones, probability in ways:
         best[phones] = max(probability, best.get(phones, 0.0))
     return tuple(Pronunciation(*way) for way in best.items())
-
-
-def _is_filler(word: str, phones: list[str]) -> bool:
-    """Silence and unknown words belong to the acoustic model, whatever the lexicon calls them."""
-    if len(phones) == 1 and phones[0] in _SILENCE:
-        return True
-    return word[:1] in "<!" and (word.endswith(">") or word.lower() == "!sil")
 
 
 def _starts_with_number(fields: list[str]) -> bool:

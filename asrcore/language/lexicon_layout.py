@@ -1,32 +1,47 @@
-"""Find a lexicon's entries among comments, titles and the separators of a spreadsheet."""
+"""Find a lexicon's entries among comments, titles and the columns of a spreadsheet."""
 
 import re
 from os import PathLike
 
 from asrcore.errors import UserError
+from asrcore.files import read_table, read_text
 
 Lines = list[tuple[int, str]]
 
 _COMMENT = re.compile(r"(?<!\S)(#|;;;).*")
-_HEADER = re.compile(r"\W*words?\W+(\w+\W+)?(pronunciation|phone|phoneme|transcription)s?\W*", re.IGNORECASE)
 _PHRASE_BEFORE_TAB = re.compile(r"\s*(\S+ +[^\s\d][^\t]*)\t+\S")
+_COLUMNS = {"words": "word"} | dict.fromkeys(["pronunciation", "phonemes", "transcription"], "phones")
 _MOST_TITLE_ROWS = 20
 
 
-def entry_lines(text: str, path: str | PathLike[str] | None) -> Lines:
+def numbered_lines(text: str) -> Lines:
+    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()]
+
+
+def first_rows(lines: Lines) -> list[list[str]]:
+    """The lower-case cells of the lines that may be a table's header."""
+    rows = (re.split(r"[\t,;]", line.lower().replace('"', "")) for _, line in lines[:_MOST_TITLE_ROWS])
+    return [[cell.strip() for cell in row if cell.strip()] for row in rows]
+
+
+def entry_lines(path: str | PathLike[str]) -> Lines:
     """Numbered lines whose fields are parted by white space."""
-    if "#" in text or ";;;" in text:
-        text = _COMMENT.sub("", text)
-    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()]
-    titles = [index for index, (_, line) in enumerate(lines[:_MOST_TITLE_ROWS]) if _HEADER.fullmatch(line[:100])]
-    lines = lines[titles[0] + 1 :] if titles else lines
-    for separator in ",;":
-        if _mostly(lines, rf"[^\s{separator}]*{separator}"):
-            rows = ((number, line.replace(separator, "\t").replace('"', "")) for number, line in lines)
-            lines = [(number, line) for number, line in rows if line.strip()]
+    text = read_text(path)
+    lines = numbered_lines(_COMMENT.sub("", text) if "#" in text or ";;;" in text else text)
+    if any({"word", "phones"} <= {_COLUMNS.get(cell, cell) for cell in row} for row in first_rows(lines)):
+        lines = [_table_line(number, row, path) for number, row in read_table(path, ["word", "phones"], _COLUMNS)]
+    elif separator := next((mark for mark in ",;" if _mostly(lines, rf"[^\s{mark}]*{mark}")), None):
+        rows = ((number, line.replace(separator, "\t").replace('"', "")) for number, line in lines)
+        lines = [(number, line) for number, line in rows if line.strip()]
     if _mostly(lines, r"\S+\t"):
         _refuse_phrases(lines, path)
     return lines
+
+
+def _table_line(number: int, row: dict[str, str], path: str | PathLike[str]) -> tuple[int, str]:
+    if not row["word"]:
+        raise UserError("the row has no word", "Fill it in, or delete the row.", path, number)
+    return number, "\t".join([row["word"], row.get("probability", ""), row["phones"]])
 
 
 def _mostly(lines: Lines, start: str) -> bool:
@@ -34,7 +49,7 @@ def _mostly(lines: Lines, start: str) -> bool:
     return 2 * sum(bool(re.match(start, line)) for _, line in sample) > len(sample)
 
 
-def _refuse_phrases(lines: Lines, path: str | PathLike[str] | None) -> None:
+def _refuse_phrases(lines: Lines, path: str | PathLike[str]) -> None:
     """The second word of "new york<TAB>N UW Y AO R K" must not be taken for a phone."""
     for number, line in lines:
         if match := _PHRASE_BEFORE_TAB.match(line):

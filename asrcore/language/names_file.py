@@ -1,4 +1,4 @@
-"""The file form of a name list: one name a line, optionally followed by a tab, comma or semicolon and a weight."""
+"""The file forms of a name list: one name and an optional weight a line, or a table with a header."""
 
 import math
 import re
@@ -6,77 +6,83 @@ from os import PathLike
 from pathlib import Path
 
 from asrcore.errors import UserError
-from asrcore.files import read_lines
+from asrcore.files import read_lines, read_table
+from asrcore.language.lexicon_layout import Lines, first_rows
 from asrcore.text import word_key
 
 FilePath = str | PathLike[str]
-Lines = list[tuple[int, str]]
+Row = tuple[int, str, str]  # line number, name, weight as written or ""
 
 MAX_NAME_CHARACTERS = 1000
 
 _NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _WEIGHTED = re.compile(rf'(.*?)[\t,;，；]\s*"?({_NUMBER})"?')
+_TABBED_WEIGHT = re.compile(r"(.*)\t(.*)")
 _SPACED_WEIGHT = re.compile(rf"(.*)\s({_NUMBER})")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
-_HEADER = re.compile(r'"?(?:names?|名称)"?(\s*[\t,;]\s*"?(?:weight|prior|count|frequency|probability|权重)s?"?)?')
 _SEPARATORS = ",;\t "
-_MOST_TITLE_ROWS = 20
+_COLUMNS = dict.fromkeys(["names", "名称"], "name")
+_COLUMNS |= dict.fromkeys(["weights", "prior", "probability", "count", "frequency", "权重"], "weight")
 
 
 def weighted_names(path: FilePath) -> tuple[list[str], list[float]]:
     """Distinct names and their weights. A repeated name's stated weights add up; with none stated it weighs 1."""
-    lines = _entry_lines(path)
-    if not lines:
-        raise UserError("the list has no names", "Write one name a line.", path)
-    pattern = _weight_pattern(lines, path)
+    rows = _rows(path)
+    decimal_mark = "," if any(re.fullmatch(r"\d+,\d\d?", weight) for _, _, weight in rows) else "."
     names: dict[str, str] = {}
     weights: dict[str, float] = {}
-    for number, line in lines:
-        match = pattern.fullmatch(line)
-        name = _unquoted(match[1] if match else line)
+    for number, name, weight in rows:
         if not name:
-            raise UserError("there is a weight but no name", "Write the name before its weight.", path, number)
-        names.setdefault(key := word_key(name), name)
-        if match:
-            weights[key] = weights.get(key, 0.0) + _weight(match[2], path, number)
+            raise UserError("the row has no name", "Fill it in, or delete the row.", path, number)
+        names.setdefault(key := word_key(" ".join(name.split())), name)
+        if weight:
+            weights[key] = weights.get(key, 0.0) + _weight(weight, decimal_mark, path, number)
+    if not names:
+        raise UserError("the list has no names", "Write one name a line.", path)
     return list(names.values()), [weights.get(key, 1.0) for key in names]
 
 
-def _entry_lines(path: FilePath) -> Lines:
-    """Without comments, empty cells, a header and the titles above it."""
-    rows = ((number, line.strip(_SEPARATORS)) for number, line in read_lines(path) if not line.startswith("#"))
-    lines = [(number, line) for number, line in rows if line.strip(_SEPARATORS + '"')]
+def _rows(path: FilePath) -> list[Row]:
+    stripped = ((number, line.strip(_SEPARATORS)) for number, line in read_lines(path) if not line.startswith("#"))
+    lines = [(number, line) for number, line in stripped if line.strip(_SEPARATORS + '"')]
     for number, line in lines:
         if len(line) > MAX_NAME_CHARACTERS:
             raise UserError(f"the name has over {MAX_NAME_CHARACTERS} characters", "Write one a line.", path, number)
-    is_sheet = Path(path).suffix.lower() in (".csv", ".tsv")  # elsewhere a bare "name" may be one of the names
-    for index, (_, line) in enumerate(lines[:_MOST_TITLE_ROWS]):
-        if (header := _HEADER.fullmatch(line.lower())) and (header[1] or (is_sheet and index == 0)):
-            return lines[index + 1 :]
-    return lines
+    if _has_header(lines, path):
+        return [(number, row["name"], row.get("weight", "")) for number, row in read_table(path, ["name"], _COLUMNS)]
+    patterns, rows = _weight_patterns(lines, path), []
+    for number, line in lines:
+        name, weight = next((match.groups() for form in patterns if (match := form.fullmatch(line))), (line, ""))
+        rows.append((number, _unquoted(name), weight))
+    return rows
 
 
-def _weight_pattern(lines: Lines, path: FilePath) -> re.Pattern[str]:
+def _has_header(lines: Lines, path: FilePath) -> bool:
+    """Outside a spreadsheet's file, "name" alone or with a weight is one of the names."""
+    fewest = 1 if Path(path).suffix.lower() in (".csv", ".tsv") else 2
+    return any(
+        len(row) >= fewest and "name" in map(_COLUMNS.get, row, row) and not re.fullmatch(_NUMBER, row[-1])
+        for row in first_rows(lines)
+    )
+
+
+def _weight_patterns(lines: Lines, path: FilePath) -> list[re.Pattern[str]]:
     """A space parts a weight only if every line has one, and they cannot be numbers in names such as "Gate 3"."""
     if any(_WEIGHTED.fullmatch(line) for _, line in lines):
-        for number, line in lines:
-            if "\t" in line and not _WEIGHTED.fullmatch(line):
-                weight = line.rpartition("\t")[2]
-                raise UserError(f'the weight "{weight}" is not a number', "Write it like 12 or 0.5.", path, number)
-        return _WEIGHTED
-    matches = [_SPACED_WEIGHT.fullmatch(line) for _, line in lines]
-    if not all(matches):
-        return _WEIGHTED
-    if all(match and match[2].isdigit() for match in matches):
+        return [_WEIGHTED, _TABBED_WEIGHT]
+    if not lines or not all(_SPACED_WEIGHT.fullmatch(line) for _, line in lines):
+        return []
+    if all(line.split()[-1].isdigit() for _, line in lines):
         remedy = "Put a tab before a weight. Write a number that is part of a name in words."
         raise UserError("every line ends in a number, which may be a weight or not", remedy, path, lines[0][0])
-    return _SPACED_WEIGHT
+    return [_SPACED_WEIGHT]
 
 
-def _weight(text: str, path: FilePath, line: int) -> float:
-    if _THOUSANDS.fullmatch(text):
-        remedy = f"Write {text.replace(',', '')} or {text.replace(',', '.')}."
-        raise UserError(f"the comma in the weight {text} may mark thousands or decimals", remedy, path, line)
+def _weight(text: str, decimal_mark: str, path: FilePath, line: int) -> float:
+    if not re.fullmatch(_NUMBER, text):
+        raise UserError(f'the weight "{text}" is not a number', "Write it like 1200 or 0.5.", path, line)
+    if re.fullmatch(rf"[1-9]\d?\d?[{'.' if decimal_mark == ',' else ','}]\d\d\d", text):
+        remedy = "Write thousands without a mark, and all decimals with a point."
+        raise UserError(f"the weight {text} may have thousands or decimals", remedy, path, line)
     weight = float(text.replace(",", "."))
     if not 0 < weight < math.inf:
         raise UserError(f"the weight is {text}", "Give a weight above 0.", path, line)
@@ -84,5 +90,5 @@ def _weight(text: str, path: FilePath, line: int) -> float:
 
 
 def _unquoted(cell: str) -> str:
-    cell = " ".join(cell.strip(_SEPARATORS).split())
+    cell = cell.strip(_SEPARATORS).strip()
     return cell[1:-1].replace('""', '"').strip() if cell[:1] == cell[-1:] == '"' else cell
