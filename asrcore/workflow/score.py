@@ -117,6 +117,8 @@ def _read_speakers(source: Transcripts) -> Mapping[str, str]:
         folder = Path(source).parent if Path(source).name == "text" else Path(source)
         if (folder / "utt2spk").is_file():
             return values(read_keyed(folder / "utt2spk"))
+        if (folder / "text").is_file():
+            return {}
     try:
         return {utterance.id: utterance.speaker for utterance in read_corpus(source) if utterance.speaker}
     except UserError:  # transcripts alone
