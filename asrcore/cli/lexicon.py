@@ -9,7 +9,8 @@ from asrcore.cli import options
 @click.argument("words", type=options.PATH)
 @click.option("--like", type=options.PATH, metavar="LEXICON", help="Use this lexicon's entries, phones and habits.")
 @click.option("--out", type=options.PATH, metavar="FILE", required=True, help="The lexicon to write.")
-def command(words: Path, like: Path | None, out: Path) -> None:
+@options.jobs
+def command(words: Path, like: Path | None, out: Path, jobs: int | None) -> None:
     """Write a lexicon for WORDS, a file with a word or a name a line.
 
     Without --like, Chinese gets pinyin phones and other languages are spelt letter by letter.

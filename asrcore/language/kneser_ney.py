@@ -18,7 +18,7 @@ class _Counts(NamedTuple):
     history: np.ndarray
     word: np.ndarray
     suffix: np.ndarray
-    count: np.ndarray
+    times: np.ndarray
 
 
 def estimate(
@@ -72,8 +72,8 @@ def _count(tokens: np.ndarray, weights: np.ndarray, size: int, order: int) -> li
 
 def _continuation_counts(level: _Counts, above: _Counts) -> np.ndarray:
     """How many distinct words precede each n-gram. One that starts a sentence has none, and keeps its own count."""
-    preceding = np.bincount(above.suffix, np.minimum(above.count, 1.0), len(level.count))
-    return np.where(preceding > 0, preceding, level.count)
+    preceding = np.bincount(above.suffix, np.minimum(above.times, 1.0), len(level.times))
+    return np.where(preceding > 0, preceding, level.times)
 
 
 def discounts(counts: np.ndarray) -> np.ndarray:
@@ -97,7 +97,7 @@ def _smoothed(words: tuple[str, ...], levels: list[_Counts]) -> NGramModel:
     probability = np.array([1 / (len(words) - 1)])  # below the unigrams lies a uniform choice of any word but <s>
     parents, probabilities, gammas, first = [np.array([-1])], [np.ones(1)], [], 0
     for level, above in zip(levels, [*levels[1:], None], strict=True):
-        count = level.count if above is None else _continuation_counts(level, above)
+        count = level.times if above is None else _continuation_counts(level, above)
         discount = np.interp(count, np.arange(4), discounts(count))
         total = np.bincount(level.history, count, len(probability))
         freed = np.bincount(level.history, discount, len(probability))
