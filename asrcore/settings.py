@@ -22,7 +22,7 @@ def read_config(name_or_path: str | PathLike[str]) -> dict[str, Any]:
     if not path.is_file():
         raise UserError("no such settings", f"Give a TOML file, or one of: {', '.join(built_in)}.", path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path).replace("\N{NO-BREAK SPACE}", " "))
     except tomllib.TOMLDecodeError as error:
         raise UserError(f"not TOML: {error}", 'Write `key = value`, with text in "straight quotes".', path) from None
 
@@ -31,7 +31,7 @@ def convert(table: Mapping[str, Any], kind: type[Settings], source: str | PathLi
     """Make settings of a `msgspec.Struct` type from a table that was read from `source`."""
     _refuse_unknown_keys(table, msgspec.inspect.type_info(kind), source)
     try:
-        return msgspec.convert(table, kind)
+        return msgspec.convert(table, kind, strict=False)  # "12" is 12
     except msgspec.ValidationError as error:
         raise UserError(
             f"bad setting: {str(error).replace('`$.', '`')}", "Correct it, or leave it out.", source

@@ -17,7 +17,7 @@ class Recipe(msgspec.Struct, frozen=True):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_gives_typed_settings_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "mine.toml"
-    path.write_bytes('name = "café"\r\n[search]\r\nbeam = 12'.encode(encoding))
+    path.write_bytes('name = "café"\r\n[search]\r\nbeam\xa0= "12"'.encode(encoding))
     assert settings.convert(settings.read_config(path), Recipe, path) == Recipe("café", Search(12.0))
 
 

@@ -52,6 +52,8 @@ class _Verbs(click.Group):
             raise
         except OSError as error:
             raise _Refusal(str(UserError(error.strerror or str(error), path=error.filename))) from None
+        except MemoryError:
+            raise _Refusal("out of memory\nGive fewer --jobs, or less data at once.") from None
         except KeyboardInterrupt:
             ctx.exit(130)
 

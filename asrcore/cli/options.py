@@ -7,13 +7,15 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path)
+_WITHOUT_KERNELS = ("check", "lm")
 
 
 def _before_computing(context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
-    """The verbs that take --jobs are the ones that run kernels. The others never import numba."""
-    from asrcore.cli.compiling import announce_compiling
+    """Listen for compiling, except in the verbs that would import numba for nothing else."""
+    if context.info_name not in _WITHOUT_KERNELS:
+        from asrcore.cli.compiling import announce_compiling
 
-    context.with_resource(announce_compiling())
+        context.with_resource(announce_compiling())
     return jobs
 
 

@@ -1,5 +1,6 @@
 """What the command line sets for the whole process, and the Python API leaves alone: threads, messages, Ctrl-C."""
 
+import io
 import logging
 import os
 import signal
@@ -15,6 +16,8 @@ _SECONDS_TO_CLEAN_UP = 1.0
 def prepare_process() -> None:
     # Before numpy is imported, or BLAS starts a spinning thread for each core.
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # results are UTF-8 like every file we write, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     logger = logging.getLogger("asrcore")
     logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.option("--confusions", type=click.IntRange(min=0), default=0, metavar="N", help="Add the N commonest errors.")
 @click.option("--differences", is_flag=True, help="Add each wrong utterance, aligned with its reference.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, in which rates are fractions.")
-@click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)  # scoring needs only one
+@click.option("--jobs", type=click.IntRange(min=1), hidden=True, expose_value=False)  # one thread is enough
 def command(
     reference: Path,
     hypotheses: tuple[Path, ...],

@@ -115,5 +115,5 @@ def score_transcripts(reference: Mapping[str, str], hypotheses: Mapping[str, str
 
 def _edits(id: str, reference: str, hypothesis: str, unit: Unit) -> Edits:
     said, heard = comparable_tokens(reference, hypothesis, unit)
-    kinds = [kind for kind, _, _ in Levenshtein.editops(said, heard).as_list()]
+    kinds = [step[0] for step in Levenshtein.editops(said, heard).as_list()]
     return Edits(id, said, heard, kinds.count("replace"), kinds.count("delete"), kinds.count("insert"))

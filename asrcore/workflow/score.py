@@ -16,6 +16,7 @@ from asrcore.files import PathLike
 from asrcore.scoring.comparison import Comparison, System
 from asrcore.scoring.tokens import Unit, natural_unit
 from asrcore.scoring.turns import scored_turns, words_by_turn
+from asrcore.text import split_words
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +46,6 @@ def score(
     truth = _read_reference(reference)
     _check_reference(truth.texts, _path(reference))
     systems = [_score_system(name, truth, source) for name, source in zip(names, hypotheses, strict=True)]
-    if not systems[0].words.length:
-        raise UserError("the reference has no words", "Give the true transcripts first.", _path(reference))
     return Comparison(systems, truth.speakers, unit or natural_unit(systems[0].words.said))
 
 
@@ -83,6 +82,8 @@ def _read_reference(source: Transcripts) -> _Reference:
 
 
 def _check_reference(texts: Mapping[str, str], path: Path | None) -> None:
+    if not any(map(split_words, texts.values())):
+        raise UserError("the reference has no words", "Give the true transcripts first.", path)
     if choices := [id for id, text in texts.items() if _ALTERNATIVES.search(text)]:
         cause = f"alternatives in braces cannot be scored: {some_of(choices)}"
         raise UserError(cause, "Replace each { this / that } with one spelling.", path)

@@ -31,10 +31,10 @@ def start(tmp_path, *statements, options=""):
         program.write_text(text)
     return subprocess.Popen(
         [sys.executable, program, "info"],
-        text=True,
+        encoding="utf-8",
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "2"},
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "2", "PYTHONIOENCODING": "ascii"},
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
     )
 
@@ -68,6 +68,10 @@ def test_messages_go_to_standard_error_and_blas_has_one_thread(tmp_path):
         "log = logging.getLogger('asrcore.x'); log.debug('no'); log.info('working'); log.warning('odd')",
     )
     assert process.communicate() == ("1\n", "working\nWarning: odd\n")
+
+
+def test_results_are_utf8_in_any_locale(tmp_path):
+    assert start(tmp_path, r"print('\u5317')").communicate() == ("北\n", "")
 
 
 @pytest.mark.parametrize("work", ["time.sleep(600)", "hashlib.pbkdf2_hmac('sha256', b'', b'', 2**31 - 1)"])
