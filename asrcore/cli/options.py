@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 PATH = click.Path(path_type=Path)
-_WITHOUT_KERNELS = ("check", "lm")
+_WITHOUT_KERNELS = ("check",)
 
 
 def _before_computing(context: click.Context, _option: click.Parameter, jobs: int | None) -> int | None:
