@@ -5,6 +5,7 @@ Each call opens its own connection, so that threads and processes can share a st
 """
 
 import json
+import os
 import re
 import sqlite3
 import time
@@ -12,7 +13,6 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -31,7 +31,7 @@ Status = Literal["labelled", "skipped", "unusable"]
 _TABLES = {
     "rounds": "number INTEGER PRIMARY KEY, context TEXT NOT NULL",
     "requests": """number INTEGER PRIMARY KEY, round INTEGER NOT NULL REFERENCES rounds, id TEXT NOT NULL UNIQUE,
-        audio TEXT NOT NULL, start REAL NOT NULL, end REAL, speaker TEXT, channel INTEGER, guess TEXT NOT NULL,
+        audio BLOB NOT NULL, start REAL NOT NULL, end REAL, speaker TEXT, channel INTEGER, guess TEXT NOT NULL,
         confidence REAL, word_confidences TEXT NOT NULL, alternatives TEXT NOT NULL, held_out INTEGER NOT NULL""",
     "answers": """revision INTEGER PRIMARY KEY, id TEXT NOT NULL REFERENCES requests (id),
         status TEXT NOT NULL CHECK (status IN ('labelled', 'skipped', 'unusable')), text TEXT NOT NULL,
@@ -92,7 +92,7 @@ class Merged(NamedTuple):
 class LabelStore:
     """The labels of the selection in `directory`. The first `add_round` creates the file."""
 
-    def __init__(self, directory: str | PathLike[str]) -> None:
+    def __init__(self, directory: str | os.PathLike[str]) -> None:
         self.directory = Path(directory).absolute()
         self.path = self.directory / STORE_NAME
 
@@ -228,7 +228,13 @@ def _create_tables(db: sqlite3.Connection) -> None:
 def _to_row(request: Request) -> tuple[Any, ...]:
     """The columns from `id` on. The utterance's transcript, if it has one, stays out."""
     u = request.utterance
-    where = (str(u.audio.absolute()), float(u.start), None if u.end is None else float(u.end), u.speaker, u.channel)
+    where = (
+        os.fsencode(u.audio.absolute()),
+        float(u.start),
+        None if u.end is None else float(u.end),
+        u.speaker,
+        u.channel,
+    )
     confidence = None if request.confidence is None else float(request.confidence)
     lists = json.dumps([float(c) for c in request.word_confidences]), json.dumps(request.alternatives)
     return (u.id, *where, request.guess, confidence, *lists, bool(request.held_out))
@@ -236,7 +242,7 @@ def _to_row(request: Request) -> tuple[Any, ...]:
 
 def _from_row(row: tuple[Any, ...]) -> Request:
     number, round, id, audio, start, end, speaker, channel, guess, confidence, words, alternatives, held_out = row
-    utterance = Utterance(id, Path(audio), start, end, speaker, channel=channel)
+    utterance = Utterance(id, Path(os.fsdecode(audio)), start, end, speaker, channel=channel)
     lists = tuple(json.loads(words)), tuple(json.loads(alternatives))
     return Request(utterance, guess, confidence, *lists, held_out=bool(held_out), round=round, number=number)
 

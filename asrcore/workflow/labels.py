@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -54,8 +55,8 @@ def import_labels(directory: PathLike, file: PathLike) -> int:
     """
     store, path = LabelStore(directory), Path(file).absolute()
     answers = _read_answers(path, store.requests())
-    saved = path.stat().st_mtime
-    merged = store.merge([answer._replace(source=str(path.resolve()), time=answer.time or saved) for answer in answers])
+    source, saved = os.fsencode(path.resolve()).decode(errors="backslashreplace"), path.stat().st_mtime
+    merged = store.merge([answer._replace(source=source, time=answer.time or saved) for answer in answers])
     if merged.outdated:
         message = "%s: kept the later answers for %s. To go back to the file's, type them in with `asrcore label`."
         log.warning(message, file, some_of(merged.outdated))

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -49,6 +50,11 @@ def test_a_later_round_asks_for_nothing_twice_and_starts_with_the_held_out(store
     assert [(request.id, request.round, request.number) for request in added] == [("f", 2, 5), ("e", 2, 6)]
     assert (store.rounds, store.context) == (2, {"seed": 2})
     assert b"secret" not in store.path.read_bytes()
+
+
+def test_a_recording_whose_name_is_not_utf8_is_found_again(store):
+    audio = Path(os.fsdecode("/录音.wav".encode("gbk")))
+    assert store.add_round([Request(Utterance("e", audio))], {})[0].utterance.audio == audio
 
 
 def test_an_answer_given_in_ignorance_of_another_is_kept_but_does_not_stand(store):

@@ -138,7 +138,7 @@ async function runJob(name) {
 }
 
 const ACTIONS = {
-  save: () => (player.isBlocked() ? player.play(0) : answer("labelled")),
+  save: () => (player.isBlocked() && $("text").value === shownText ? player.play(0) : answer("labelled")),
   skip: () => answer("skipped"),
   unusable: () => answer("unusable"),
   back,

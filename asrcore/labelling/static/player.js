@@ -30,8 +30,10 @@ export async function open(clip) {
 }
 
 export function close() {
-  audio.pause();
-  URL.revokeObjectURL(audio.src);
+  const file = audio.src;
+  audio.removeAttribute("src");
+  audio.load();
+  URL.revokeObjectURL(file);
   [current, peaks, blocked] = [null, [], false];
   $("audio-notice").textContent = "";
   draw();
