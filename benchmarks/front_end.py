@@ -3,7 +3,7 @@
     KALDI_BIN=ENV/bin python benchmarks/front_end.py CORPUS [SECONDS]
 
 Both sides get the same 16 kHz audio, as whole utterances and cut into half seconds. Ours is timed from samples in
-memory. Kaldi's is the CPU time of its program, without dither, less that of copying the same audio with `wav-copy`.
+memory. Kaldi's is the CPU time of its program, without dither, less that of a program that only reads the audio.
 """
 
 import functools
@@ -72,7 +72,7 @@ def kaldi_time(command: list[str], archive: Path) -> float:
 def print_speeds(name: str, clips: list[np.ndarray], archive: Path) -> None:
     seconds = sum(map(len, clips)) / RATE
     kaldiio.save_ark(str(archive), {str(n): (RATE, (clip * 32767).astype(np.int16)) for n, clip in enumerate(clips)})
-    reading = kaldi_time(["wav-copy"], archive)
+    reading = kaldi_time(["wav-to-duration", "--read-entire-file"], archive)
     for kind, command in KALDI.items():
         timer = functools.partial(our_time, clips, FeatureSettings(kind=kind))
         ours, kaldi = timer(1, time.process_time), kaldi_time(command, archive) - reading

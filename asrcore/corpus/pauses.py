@@ -17,9 +17,10 @@ _FRAMES = 50  # a second
 _BAND_EDGES = [150, 600, 1500, 3500]  # Hz: above mains hum, and the last band runs to the top
 _WANTED_SECONDS = (3.0, 15.0)
 _PAUSE_SECONDS = (0.06, 0.14, 0.3, 0.5)  # a pause scores once for each of these that it fills
-_CLEAR_PAUSE = 0.85  # a cut at a pause this good costs nothing
+_CLEAR_PAUSE = 0.98  # a cut at a pause this good costs nothing
 _DEEPEST = 35.0  # dB below the speech: a deeper pause is no better
 _STEADY_SECONDS, _STEADY_RANGE = 3.0, 5.0  # speech never stays within this many dB for this long
+_QUIET_SHARE = 0.03  # of the loudest frame's power: a louder steady stretch may be speech under noise
 _MARGIN_SECONDS = 0.5  # of a steady stretch, kept at each end
 
 
@@ -27,7 +28,7 @@ def cut_at_pauses(utterance: Utterance, longest: float = 20.0) -> list[Utterance
     """Pieces of at most `longest` seconds, and of 3 to 15 where pauses allow, whose ids sort in time order.
 
     An utterance that is short enough comes back as it is. Otherwise the pieces have no text, and cover all of it but
-    long stretches of silence or steady noise: there are none if it holds nothing else.
+    long stretches of silence or quiet, steady noise: there are none if it is all digital silence.
     """
     if not longest >= 1:
         raise UserError(f"cannot cut pieces of at most {longest:g} s", "Allow 1 second or more.")
@@ -90,9 +91,11 @@ def _loudest_either_side(level: np.ndarray, seconds: float) -> tuple[np.ndarray,
 
 
 def _sounding_stretches(power: np.ndarray) -> list[tuple[int, int]]:
-    """First and last frames of what lies between the long stretches in which no band's level changes."""
-    changes = [np.ptp(_around(_level(band, 0.3), _STEADY_SECONDS), axis=1) for band in power.T]
-    steady = _around(np.max(changes, axis=0) < _STEADY_RANGE, _STEADY_SECONDS - 2 * _MARGIN_SECONDS).any(axis=1)
+    """First and last frames of what lies between long, quiet stretches in which no band's level changes."""
+    changes = [np.ptp(_around(_level(band, 0.14), _STEADY_SECONDS), axis=1) for band in power.T]
+    total = power.sum(axis=1)
+    empty = (np.max(changes, axis=0) < _STEADY_RANGE) & (total <= _QUIET_SHARE * total.max())
+    steady = _around(empty, _STEADY_SECONDS - 2 * _MARGIN_SECONDS).any(axis=1)
     edges = np.flatnonzero(np.diff(steady, prepend=True, append=True))
     return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
 
@@ -119,5 +122,5 @@ def _best_cuts(quality: np.ndarray, longest: float) -> np.ndarray:
 def _length_cost(seconds: np.ndarray) -> np.ndarray:
     shortest, longest = _WANTED_SECONDS
     return (
-        0.3 * np.maximum(shortest - seconds, 0) + 0.2 * (seconds < shortest) + 0.05 * np.maximum(seconds - longest, 0)
+        0.3 * np.maximum(shortest - seconds, 0) + 0.2 * (seconds < shortest) + 0.15 * np.maximum(seconds - longest, 0)
     )

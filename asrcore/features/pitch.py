@@ -13,16 +13,16 @@ from asrcore.features.settings import FeatureSettings
 from asrcore.jit import kernel
 
 _RATE = 4000  # Hz, roughly: the first few harmonics are all that is needed
-_CUTOFF = 1200  # Hz
-_RUMBLE = 60  # Hz
+_CUTOFF = 1500  # Hz
+_RUMBLE = 80  # Hz
 _WINDOW = 0.025  # s
 _SINC_REACH = 4  # lags either side that interpolation reads
 
 _STEP = 0.015  # between candidates, in ln Hz
 _MOST_STEPS = 12  # that the path may move from one frame to the next
-_MOVE_COST = 24.0  # per squared change of ln Hz over 10 ms
-_LOW_PITCH_COST = 0.07  # per ln Hz: every multiple of a period is a period too, so prefer the shortest
-_QUIET = 0.3  # a frame with this share of the mean energy counts half
+_MOVE_COST = 20.0  # per squared change of ln Hz over 10 ms
+_LOW_PITCH_COST = 0.1  # per ln Hz: every multiple of a period is a period too, so prefer the shortest
+_QUIET = 0.5  # a frame with this share of the mean energy counts half
 
 
 class PitchTrack(NamedTuple):
@@ -111,9 +111,8 @@ def _band_pass(samples: np.ndarray, low_pass: np.ndarray, decimation: int, leak:
         total = np.float32(0)
         for k in range(taps):
             total += low_pass[k] * samples[np.uint64(start + k)]  # unsigned: no test for a negative index
-        output = total - before + leak * output if start >= decimation else 0.0
-        if abs(output) < 1e-12:  # a decay into denormal numbers would be slow, and would correlate perfectly
-            output = 0.0
+        # In digital silence the filter's decay would correlate perfectly, and end in slow denormal numbers.
+        output = total - before + leak * output if start > 0 and total != before else 0.0
         signal[n], before = output, total
 
 

@@ -46,8 +46,9 @@ class FeatureSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return round(self.frame_length * self.sample_rate)
 
     @property
-    def shift_samples(self) -> int:
-        return round(self.frame_shift * self.sample_rate)
+    def shift_samples(self) -> float:
+        """Not always whole: at 11,025 Hz a rounded shift would put word times 8 seconds out after an hour."""
+        return round(self.frame_shift * self.sample_rate * 1024) / 1024
 
     @property
     def fft_size(self) -> int:
@@ -72,4 +73,4 @@ class FeatureSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if spare < 0:
             return 0
         padding = self.shift_samples - 1 if self.convention == "python_speech_features" else 0
-        return 1 + (spare + padding) // self.shift_samples
+        return 1 + int((spare + padding) // self.shift_samples)

@@ -3,12 +3,13 @@
 import functools
 
 import numpy as np
+import scipy.fft
 
 from asrcore.features.settings import FeatureSettings
 from asrcore.jit import kernel
 
 FULL_SCALE = 32768.0  # energies are those of 16-bit samples, as in Kaldi and HTK
-_BLOCK = 128  # frames transformed at once: few enough to stay in the cache
+_BLOCK = 256  # frames transformed at once: few enough to stay in the cache
 
 
 def windowed_frames(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
@@ -23,17 +24,23 @@ def power_spectrum(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray
 
 def band_energies(samples: np.ndarray, settings: FeatureSettings, warp: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
     """The energy in each mel band (T, bands) and in each whole frame (T,)."""
-    count, filters = settings.frame_count(len(samples)), mel_filters(settings, warp)
-    samples = _prepared(samples, settings)
-    bands, energy = np.empty((count, settings.bands), np.float32), np.empty(count, np.float32)
-    for first in range(0, count, _BLOCK):
-        block = slice(first, first + _BLOCK)
-        frames, energy[block] = _frames(samples[first * settings.shift_samples :], settings, min(_BLOCK, count - first))
-        power = _power(frames)
-        np.matmul(power, filters, out=bands[block])
-        if settings.convention == "python_speech_features":
-            energy[block] = power.sum(axis=1)
-    return bands, energy
+    count = settings.frame_count(len(samples))
+    samples, filters = _prepared(samples, settings), mel_filters(settings, warp)
+    if count <= _BLOCK:
+        return _block_energies(samples, settings, count, filters)
+    blocks = [
+        _block_energies(samples[int(first * settings.shift_samples) :], settings, min(_BLOCK, count - first), filters)
+        for first in range(0, count, _BLOCK)
+    ]
+    return np.concatenate([bands for bands, _ in blocks]), np.concatenate([energy for _, energy in blocks])
+
+
+def _block_energies(
+    samples: np.ndarray, settings: FeatureSettings, count: int, filters: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    frames, energy = _frames(samples, settings, count)
+    power = _power(frames)
+    return power @ filters, power.sum(axis=1) if settings.convention == "python_speech_features" else energy
 
 
 def band_edges(settings: FeatureSettings) -> np.ndarray:
@@ -79,7 +86,7 @@ def _prepared(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     """python_speech_features pre-emphasises the whole signal rather than each frame, and pads its end."""
     if settings.convention == "python_speech_features":
         emphasised = samples[1:] - settings.preemphasis * samples[:-1].astype(np.float64)
-        samples = np.concatenate([samples[:1], emphasised, np.zeros(settings.shift_samples)])
+        samples = np.concatenate([samples[:1], emphasised, np.zeros(int(settings.shift_samples) + 1)])
     return np.ascontiguousarray(samples, np.float32)
 
 
@@ -92,15 +99,23 @@ def _frames(samples: np.ndarray, settings: FeatureSettings, count: int) -> tuple
 
 
 def _power(frames: np.ndarray) -> np.ndarray:
-    import scipy.fft
+    spectrum = scipy.fft.rfft(frames)  # nearly twice as fast as numpy's
+    power = np.empty(spectrum.shape, np.float32)
+    _square_magnitudes(spectrum.view(np.float32), power)
+    return power
 
-    return np.abs(scipy.fft.rfft(frames)) ** 2
+
+@kernel
+def _square_magnitudes(parts: np.ndarray, power: np.ndarray) -> None:
+    for t in range(len(power)):
+        for k in range(power.shape[1]):
+            power[t, k] = parts[t, 2 * k] * parts[t, 2 * k] + parts[t, 2 * k + 1] * parts[t, 2 * k + 1]
 
 
 @kernel
 def _cut_frames(
     samples: np.ndarray,
-    shift: int,
+    shift: float,
     window: np.ndarray,
     remove_mean: bool,
     preemphasis: float,
@@ -109,7 +124,7 @@ def _cut_frames(
 ) -> None:
     length, carried = len(window), np.float32(preemphasis)
     for t in range(len(frames)):
-        x = samples[t * shift : t * shift + length]
+        x = samples[int(t * shift) :]
         total = 0.0  # in double precision, so that a constant leaves exact zeros
         for n in range(length):
             total += x[n]

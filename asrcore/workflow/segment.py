@@ -52,4 +52,4 @@ def _cut(longest: float, utterance: Utterance) -> list[Utterance] | Problem:
         pieces = cut_at_pauses(utterance, longest)
     except UserError as error:
         return Problem(utterance.id, f"{utterance.audio}: {error.cause}", error.remedy)
-    return pieces or Problem(utterance.id, "it holds only silence or steady noise", "Is it the right file and channel?")
+    return pieces or Problem(utterance.id, "it holds only silence", "Is it the right file and channel?")
