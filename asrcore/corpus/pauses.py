@@ -122,5 +122,5 @@ def _best_cuts(quality: np.ndarray, longest: float) -> np.ndarray:
 def _length_cost(seconds: np.ndarray) -> np.ndarray:
     shortest, longest = _WANTED_SECONDS
     return (
-        0.3 * np.maximum(shortest - seconds, 0) + 0.2 * (seconds < shortest) + 0.15 * np.maximum(seconds - longest, 0)
+        0.3 * np.maximum(shortest - seconds, 0) + 0.2 * (seconds < shortest) + 0.25 * np.maximum(seconds - longest, 0)
     )

@@ -103,7 +103,7 @@ def _plan(settings: FeatureSettings) -> _Plan:
 @kernel
 def _band_pass(samples: np.ndarray, low_pass: np.ndarray, decimation: int, leak: float, signal: np.ndarray) -> None:
     """Low-pass and decimate, then remove offset and rumble with y[n] = x[n] - x[n - 1] + leak y[n - 1]."""
-    taps, before, output = len(low_pass), 0.0, 0.0
+    taps, before, output = len(low_pass), np.float32(0), np.float32(0)
     for n in range(len(signal)):
         start = n * decimation - taps // 2
         if start < 0 or start + taps > len(samples):
@@ -112,7 +112,7 @@ def _band_pass(samples: np.ndarray, low_pass: np.ndarray, decimation: int, leak:
         for k in range(taps):
             total += low_pass[k] * samples[np.uint64(start + k)]  # unsigned: no test for a negative index
         # In digital silence the filter's decay would correlate perfectly, and end in slow denormal numbers.
-        output = total - before + leak * output if start > 0 and total != before else 0.0
+        output = total - before + np.float32(leak) * output if start > 0 and total != before else np.float32(0)
         signal[n], before = output, total
 
 
