@@ -5,6 +5,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from asrcore.acoustic.inversion import invert
 from asrcore.cache import fingerprint
 
 
@@ -73,16 +74,20 @@ class Gaussians:
         return fingerprint(self.first, self.weights, self.means, self.variances)
 
     @cached_property
+    def _inversion(self) -> tuple[np.ndarray, np.ndarray]:
+        if self.is_full:
+            return invert(self.covariances)
+        return 1 / self.covariances, np.log(self.covariances).sum(axis=1)
+
+    @property
     def precisions(self) -> np.ndarray:
         """The covariances' inverses, in their shape."""
-        return np.linalg.inv(self.covariances) if self.is_full else 1 / self.covariances
+        return self._inversion[0]
 
-    @cached_property
+    @property
     def log_determinants(self) -> np.ndarray:
         """(G,) log |covariance|."""
-        if self.is_full:
-            return 2 * np.log(np.einsum("gii->gi", np.linalg.cholesky(self.covariances))).sum(axis=1)
-        return np.log(self.covariances).sum(axis=1)
+        return self._inversion[1]
 
     @cached_property
     def natural(self) -> np.ndarray:
@@ -100,11 +105,12 @@ class Gaussians:
         constant = np.log(self.weights) - normaliser / 2
         return np.ascontiguousarray(np.column_stack([constant.astype(np.float32), linear, quadratic]))
 
-    def with_means(self, means: np.ndarray) -> "Gaussians":
-        moved = replace(self, means=means)
-        # The covariances are unchanged, and inverting full ones is slow.
-        vars(moved).update(precisions=self.precisions, log_determinants=self.log_determinants)
-        return moved
+    def changed(self, **fields: np.ndarray) -> "Gaussians":
+        """A copy with other means, say. It keeps what was derived from full covariances, which are slow to invert."""
+        result = replace(self, **fields)
+        if self.is_full and "covariances" not in fields:
+            vars(result)["_inversion"] = self._inversion
+        return result
 
     def sum_by_state(self, values: np.ndarray) -> np.ndarray:
         """(G, ...) to (S, ...)."""

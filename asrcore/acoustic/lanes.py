@@ -79,7 +79,9 @@ def _sqrt(_: Any, value: Any) -> Any:
 def _define(operation: Any, instruction: str) -> None:
     @intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
-        return _lanes(left, right), lambda _, builder, __, pair: getattr(builder, instruction)(*pair, flags=["contract"])
+        return _lanes(left, right), lambda _, builder, __, pair: getattr(builder, instruction)(
+            *pair, flags=["contract"]
+        )
 
     @overload(operation)
     def choose(left, right):  # type: ignore[no-untyped-def]  # numba compares this signature with the lambda's

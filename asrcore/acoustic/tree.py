@@ -31,12 +31,13 @@ class Tree:
     questions: np.ndarray
 
     @classmethod
-    def monophones(cls, phones: PhoneSet, state_counts: list[int]) -> "Tree":
-        """No questions: one tied state for each state of each base phone."""
+    def monophones(cls, phones: PhoneSet, state_counts: list[int], share_marks: bool = True) -> "Tree":
+        """No questions: one tied state for each state of each phone or, with `share_marks`, of each base phone."""
         numbers: dict[tuple[str, int, int], int] = {}
         roots = np.full((len(phones), MOST_STATES), -1, np.int32)
         for phone, (name, count) in enumerate(zip(phones.names, state_counts, strict=True)):
-            roots[phone, :count] = [numbers.setdefault((base_of(name), count, k), len(numbers)) for k in range(count)]
+            owner = base_of(name) if share_marks else name
+            roots[phone, :count] = [numbers.setdefault((owner, count, k), len(numbers)) for k in range(count)]
         nodes = np.array([(LEAF, state, -1, -1) for state in range(len(numbers))], np.int32)
         return cls(phones, roots, nodes, np.zeros((0, max(len(phones), 4)), bool))
 
