@@ -28,6 +28,12 @@ _PUBLIC = {
     "Utterance": "corpus.model",
     "read_corpus": "corpus.read",
     "write_kaldi_directory": "corpus.kaldi",
+    "Model": "recognizer.model",
+    "load_model": "recognizer.storage",
+    "save_model": "recognizer.storage",
+    "open_recognizer": "workflow.inputs",
+    "train": "workflow.train",
+    "decode": "workflow.decode",
     "check": "workflow.check",
 }
 

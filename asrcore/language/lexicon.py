@@ -65,6 +65,15 @@ class Lexicon:
             entries[key] = _distinct(entries[key] + ways) if key in entries else ways
         return Lexicon(entries, other.spellings | self.spellings)
 
+    def extended(self, other: "Lexicon") -> "Lexicon":
+        """This lexicon, plus the pronunciations that only the other has. Probabilities that were learnt stay."""
+        entries = {}
+        for key, ways in other.entries.items():
+            known = {way.phones for way in self.entries.get(key, ())}
+            if new := tuple(way for way in ways if way.phones not in known):
+                entries[key] = new
+        return self.merged(Lexicon(entries, {key: other.spellings[key] for key in entries})) if entries else self
+
     def subset(self, keys: Iterable[str]) -> "Lexicon":
         """Those of these words that the lexicon has, in its order."""
         wanted = set(keys)

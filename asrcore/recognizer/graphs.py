@@ -1,0 +1,31 @@
+"""Decoding graphs, compiled once and then mapped from the cache. They do not depend on the Gaussians."""
+
+import logging
+
+from asrcore.cache import Arrays, cached_arrays, fingerprint
+from asrcore.errors import UserError
+from asrcore.language.stored import pack_strings, stored_strings
+from asrcore.recognizer.model import Grammar, Model
+from asrcore.search.compile import compile_graph
+from asrcore.search.graph import Graph
+
+log = logging.getLogger(__name__)
+
+_WORTH_A_MESSAGE = 100_000  # arcs of the word graph
+
+
+def decoding_graph(model: Model, grammar: Grammar) -> Graph:
+    def make() -> Arrays:
+        words = grammar.word_graph(model.lexicon)
+        if not len(words.word):
+            raise UserError("the lexicon has none of the language model's words", "Give one that does with --lexicon.")
+        if len(words.word) > _WORTH_A_MESSAGE:
+            log.info("Compiling the graph for %s words. It is kept for next time.", f"{len(words.words):,}")
+        graph = compile_graph(words, model.lexicon, model.tree, model.pauses)
+        return {"nodes": graph.nodes, "arcs": graph.arcs, "starts": graph.starts, "words": pack_strings(graph.words)}
+
+    key = fingerprint(
+        grammar.fingerprint, model.lexicon.fingerprint, model.tree.fingerprint, sorted(model.pauses.items())
+    )
+    arrays = cached_arrays("graph", key, make)
+    return Graph(arrays["nodes"], arrays["arcs"], arrays["starts"], stored_strings(arrays, "words"))

@@ -1,0 +1,42 @@
+"""Speaker normalisation: an fMLLR transform for each group of a batch, from an alignment of its frames."""
+
+import os
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from asrcore.estimation.fmllr import best_transform, fmllr_statistics, model_statistics
+from asrcore.estimation.statistics import Posteriors, gaussian_shares
+from asrcore.features.batches import Batch, Frames
+from asrcore.phones import GARBAGE
+from asrcore.recognizer.groups import Group, hear
+from asrcore.recognizer.model import Model
+
+FEWEST_FRAMES = 150  # of speech; with fewer, the plain Gaussians do better than any transform
+_PRIOR_FRAMES = float(os.environ.get("X_FP", 200))
+_MOST_FRAMES = 8000  # more would only take longer
+
+_prior = lru_cache(maxsize=8)(model_statistics)
+
+
+def with_transforms(model: Model, batch: Batch, states: np.ndarray, plain: Frames | None = None) -> Batch:
+    """The batch with new transforms. `states`, (T,), is each frame's tied state, or negative if that is unknown."""
+    is_speech = (states >= 0) & (model.tree.phone_of_state[states] > GARBAGE)
+    speech_states = np.where(is_speech, states, -1)
+    groups = hear(model, batch, plain)
+    return replace(batch, transforms=tuple(_transform(model, group, speech_states[group.rows]) for group in groups))
+
+
+def _transform(model: Model, group: Group, states: np.ndarray) -> np.ndarray | None:
+    posteriors = Posteriors.hard(states)
+    if len(posteriors.frames) < FEWEST_FRAMES:
+        return None
+    if len(posteriors.frames) > _MOST_FRAMES:
+        posteriors = posteriors.where(np.linspace(0, len(posteriors.frames) - 1, _MOST_FRAMES).astype(int))
+    target = model.acoustics(group.speaker, normalised=True).gaussians
+    frames = group.frames.values[group.rows]
+    # The two sets are twins, Gaussian for Gaussian, so shares in the one that fits the frames now hold for the other.
+    shares = gaussian_shares(group.acoustics.gaussians, frames, posteriors)
+    statistics = fmllr_statistics(target, group.plain.values[group.rows], shares)
+    return best_transform(statistics.plus(_prior(target), _PRIOR_FRAMES))

@@ -1,0 +1,97 @@
+"""The order of training. Each stage takes the last one's model and aligned data, and gives its own."""
+
+import os
+from dataclasses import replace
+
+from asrcore.acoustic.gaussians import Gaussians
+from asrcore.estimation.covariances import full_update
+from asrcore.estimation.ml import ml_update
+from asrcore.language.lexicon import Lexicon
+from asrcore.recognizer.model import GaussianSets, Model
+from asrcore.training.contexts import retie
+from asrcore.training.data import Data, aligned, frame_count, gather, normalised
+from asrcore.training.flat_start import first_front_end, flat_start
+from asrcore.training.mixtures import fit_mixtures, with_gaussians
+from asrcore.training.projection import projecting_front_end
+from asrcore.training.pronunciations import with_learnt_pronunciations
+from asrcore.training.settings import TrainSettings
+
+_MONOPHONE_FRAMES = 250_000
+
+
+def X(name, default):
+    return type(default)(os.environ.get("X_" + name, default))
+
+
+def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
+    """How many tied states and diagonal Gaussians the data can support."""
+    hours = frame_count(data) / len(settings.speeds) / 360_000
+    tied_states = settings.tied_states or min(round(X("S", 800) * hours**0.55), 12_000)
+    return tied_states, settings.gaussians or min(round(X("G", 5000) * hours**0.7), 400_000)
+
+
+def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[Model, Data]:
+    stride = max(sum(len(part.alignment.states) for part in data) // _MONOPHONE_FRAMES, 1)
+    model, sample = flat_start(data[::stride], first_front_end(data, settings), lexicon, settings)
+    gaussians = min(6 * model.tree.state_count, frame_count(sample) // 200)
+    realign = {*range(1, 8), 9, 11, 13}
+    model, _ = fit_mixtures(
+        model, sample, settings, stage="monophone", gaussians=gaussians, iterations=15, realign=realign
+    )
+    return model, aligned(model, data)
+
+
+def triphones(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
+    return _new_tree(model, data, settings, "triphone")
+
+
+def projected(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
+    model = replace(model, front_end=projecting_front_end(model, data, settings))
+    return _new_tree(model, data, settings, "lda")
+
+
+def speaker_adaptive(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
+    return _new_tree(model, normalised(model, data), settings, "sat")
+
+
+def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> tuple[Model, Data]:
+    """A stage before the last only has to align the data for the next, and can be smaller and shorter."""
+    tied_states, gaussians = sizes(data, settings)
+    is_last = stage in ("sat", settings.last_stage)
+    if not is_last:
+        gaussians //= 3
+    iterations = X("IT", 15) if is_last else 6
+    model, data = retie(model, data, settings, tied_states)
+    model, data = fit_mixtures(
+        model,
+        data,
+        settings,
+        stage=stage,
+        gaussians=gaussians,
+        iterations=iterations,
+        realign={4, 10} if is_last else {3},
+        renormalise={2, 5, 10} if stage == "sat" else (),
+    )
+    data = aligned(model, data)
+    return with_learnt_pronunciations(model, data) if is_last else model, data
+
+
+def full_covariances(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
+    for _ in range(X("FI", 2)):
+        model = with_gaussians(model, _reestimated(model, data, full=True))
+    return model, data
+
+
+def finished(model: Model, data: Data) -> Model:
+    """A speaker-adaptive model gets a twin of its Gaussians for frames without fMLLR, for its first pass."""
+    if all(part.batch.transforms is None for part in data):
+        return model
+    gaussians = model.base.plain
+    return replace(model, base=GaussianSets(_reestimated(model, data, gaussians.is_full, plain=True), gaussians))
+
+
+def _reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
+    statistics = gather(model, data, full=full, plain=plain)
+    if full:
+        return full_update(model.base.plain, statistics, model.tree.root_of_state, X("TAU", 200.0))
+    return ml_update(model.base.plain, statistics, 10.0).gaussians

@@ -1,0 +1,83 @@
+"""The arguments that several verbs share. Each may be a path, or the object itself."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+
+from asrcore.corpus.model import Corpus, report_problems, some_of
+from asrcore.errors import UserError
+from asrcore.features.batches import Speech, extract_speech
+from asrcore.files import PathLike
+from asrcore.language.lexicon import Lexicon, read_lexicon
+from asrcore.language.names import NameList, read_names
+from asrcore.language.ngram import NGramModel
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.model import Grammar, Model
+from asrcore.recognizer.storage import load_model
+from asrcore.resources import DATA
+
+log = logging.getLogger(__name__)
+
+ModelSource = Model | PathLike
+NamesSource = NameList | PathLike | None
+LmSource = NGramModel | PathLike | None
+LexiconSource = Lexicon | PathLike | None
+
+
+def open_model(model: ModelSource) -> Model:
+    """A model, its file, or the name of one in the package."""
+    if isinstance(model, Model):
+        return model
+    bundled = {path.stem: path for path in (DATA / "models").glob("*.model")}
+    return load_model(bundled.get(model, model) if isinstance(model, str) else model)
+
+
+def open_lexicon(lexicon: Lexicon | PathLike) -> Lexicon:
+    return lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon)
+
+
+def open_grammar(names: NamesSource, lm: LmSource) -> Grammar | None:
+    if names is not None and lm is not None:
+        raise UserError("there is both a name list and a language model", "Give --names or --lm, not both.")
+    if names is not None:
+        return names if isinstance(names, NameList) else read_names(names)
+    if lm is None or isinstance(lm, NGramModel):
+        return lm
+    from asrcore.language.arpa import read_arpa
+
+    return read_arpa(lm)
+
+
+def open_recognizer(
+    model: ModelSource, names: NamesSource = None, lm: LmSource = None, lexicon: LexiconSource = None
+) -> Recognizer:
+    """A model that is ready to decode, by default with its own grammar. A lexicon adds to the model's own."""
+    model, grammar = open_model(model), open_grammar(names, lm)
+    if lexicon is not None:
+        extra = open_lexicon(lexicon)
+        extra.check_phones(model.tree.phones.index)
+        model = replace(model, lexicon=model.lexicon.extended(extra))
+    if isinstance(grammar, NameList):
+        model = with_new_words(model, grammar.unknown_words(model.lexicon))
+    return Recognizer(model, grammar)
+
+
+def with_new_words(model: Model, words: Iterable[str]) -> Model:
+    """The model with a guess at the pronunciation of each of these words that it lacks."""
+    missing = sorted({word for word in words if word not in model.lexicon})
+    if not missing:
+        return model
+    from asrcore.language.pronounce import pronounce
+
+    guessed = pronounce(missing, model.lexicon)
+    if guessed.entries:
+        entries = some_of(guessed.to_text().splitlines(), 30)
+        log.info("Guessed these pronunciations; --lexicon can give better ones: %s", entries)
+    return replace(model, lexicon=model.lexicon.merged(guessed))
+
+
+def read_speech(model: Model, corpus: Corpus) -> Speech:
+    """The corpus's features for this model. Utterances that cannot be read are reported."""
+    speech = extract_speech(corpus, model.front_end.settings)
+    report_problems(speech.problems, len(corpus))
+    return speech
