@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+import asrcore
+from asrcore.resources import DATA
+
 CORPORA = Path(os.environ.get("ASRCORE_CORPORA", Path(__file__).parents[2] / "shared" / "corpora"))
 
 
@@ -19,3 +22,29 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASRCORE_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def demo():
+    """The synthetic voice-search corpus."""
+    return DATA / "demo"
+
+
+@pytest.fixture(scope="session")
+def demo_model(demo, private_cache):
+    """What `train` gives by default: speaker-adaptive, with full covariances."""
+    return asrcore.train(demo / "train", demo / "lexicon.txt", names=demo / "names.txt")
+
+
+@pytest.fixture(scope="session")
+def plain_model(demo, private_cache):
+    """Diagonal triphones on differences."""
+    config = {"training": {"last_stage": "triphone"}}
+    return asrcore.train(demo / "train", demo / "lexicon.txt", names=demo / "names.txt", config=config)
+
+
+@pytest.fixture(scope="session")
+def demo_model_file(demo_model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "demo.model"
+    asrcore.save_model(demo_model, path)
+    return path
