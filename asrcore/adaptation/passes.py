@@ -1,0 +1,137 @@
+"""One pass of adaptation: align the labels, add up statistics, and update the Gaussians of each speaker in turn."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from asrcore.acoustic.gaussians import Gaussians
+from asrcore.adaptation.pool import Label, Labels
+from asrcore.estimation.statistics import Posteriors, Statistics, gaussian_shares, statistics_of
+from asrcore.features.batches import Batch, Frames, Speech
+from asrcore.parallel import map_batches
+from asrcore.recognizer.aligner import align_batch
+from asrcore.recognizer.groups import hear
+from asrcore.recognizer.model import EVERYONE, GaussianSets, Model
+from asrcore.search.alignment import Alignment
+
+
+class Aligned(NamedTuple):
+    """A batch with the tied state and the weight of each frame. Both are (T,), and the state is -1 without a label."""
+
+    batch: Batch
+    states: np.ndarray
+    weights: np.ndarray
+    log_likelihoods: np.ndarray  # (U,), NaN for an utterance that is not aligned
+
+
+class Evidence(NamedTuple):
+    """What the labels say of one set of Gaussians."""
+
+    speaker: str  # or EVERYONE
+    unadapted: Gaussians
+    prior: Gaussians  # the ones to update
+    statistics: Statistics
+
+
+def align_labels(model: Model, speech: Speech, labels: Labels) -> list[Aligned]:
+    """The batches that have labels. A label that cannot fit its speech is left out."""
+    batches = [batch for batch in speech.batches if any(utterance.id in labels for utterance in batch.utterances)]
+    return list(map_batches(partial(_align, model, labels), batches, "Aligning"))
+
+
+def _align(model: Model, labels: Labels, batch: Batch) -> Aligned:
+    present = {index: (u.id, labels[u.id]) for index, u in enumerate(batch.utterances) if u.id in labels}
+    aligned = align_batch(model, batch, {id: label.words for id, label in present.values()})
+    weights = np.zeros(len(aligned.states), np.float32)
+    for index, (_, label) in present.items():
+        if alignment := aligned.of(index, label.words):
+            weights[aligned.rows(index)] = frame_weights(label, alignment)
+    return Aligned(batch, aligned.states, weights, aligned.log_likelihoods)
+
+
+def frame_weights(label: Label, alignment: Alignment) -> np.ndarray:
+    """(T,) A pause between words counts as much as the label's words do on average."""
+    weights = np.full(len(alignment.states), np.mean(label.word_weights or 1.0))
+    if label.word_weights:
+        for word, start, end in zip(*alignment.word_spans(), strict=True):
+            weights[start:end] = label.word_weights[word]
+    return label.weight * weights
+
+
+def adapt_gaussians(
+    start: Model,
+    aligner: Model,
+    aligned: Sequence[Aligned],
+    update: Callable[[Evidence], Gaussians],
+    per_speaker: bool,
+    full: bool = False,
+) -> Model:
+    """`start`, with its Gaussians updated for everyone or for each speaker who has labels.
+
+    `aligner` divides the frames among the Gaussians. `full` asks for the statistics of full covariances.
+    """
+
+    def adapt_to(speaker: str) -> GaussianSets:
+        statistics = gather(aligner, parts[speaker], speaker, full)
+        sets = zip(start.base, start.gaussian_sets(speaker), statistics, strict=False)
+        return GaussianSets(*(update(Evidence(speaker, *each)) for each in sets))  # type: ignore[arg-type]
+
+    parts = _by_speaker(aligned, per_speaker)
+    adapted = dict(zip(parts, map_batches(adapt_to, list(parts), "Adapting" * per_speaker), strict=True))
+    return replace(start, adapted={**start.adapted, **adapted})
+
+
+def _by_speaker(aligned: Sequence[Aligned], per_speaker: bool) -> dict[str, list[Aligned]]:
+    parts: dict[str, list[Aligned]] = {}
+    for part in aligned:
+        heard = (part.batch.utterances[index].speaker for index in np.flatnonzero(~np.isnan(part.log_likelihoods)))
+        for speaker in dict.fromkeys((speaker or EVERYONE) if per_speaker else EVERYONE for speaker in heard):
+            parts.setdefault(speaker, []).append(part)
+    return parts
+
+
+def gather(model: Model, aligned: Sequence[Aligned], speaker: str = EVERYONE, full: bool = False) -> list[Statistics]:
+    """The statistics of a speaker's frames, for the plain Gaussians and then, if there are any, the normalised ones."""
+    totals: list[Statistics] = []
+    for sets in map_batches(partial(_statistics, model, speaker, full), aligned):
+        totals = [a + b for a, b in zip(totals, sets, strict=True)] if totals else sets
+    return totals
+
+
+def _statistics(model: Model, speaker: str, full: bool, aligned: Aligned) -> list[Statistics]:
+    """The two sets are twins, so a frame is divided once, in the set that fits it, and counts for both."""
+    batch, rows = (aligned.batch, slice(None)) if speaker == EVERYONE else _speakers_part(aligned.batch, speaker)
+    posteriors = Posteriors.hard(aligned.states[rows], aligned.weights[rows])
+    groups = list(hear(model, batch))
+    gaussians = [group.acoustics.gaussians for group in groups]
+    kinds = {each: kind for kind, each in enumerate(dict.fromkeys(gaussians))}
+    kind_of = np.repeat([kinds[each] for each in gaussians], [group.rows.stop - group.rows.start for group in groups])
+    views = (groups[0].plain.values, groups[0].frames.values)
+    parts = [
+        gaussian_shares(each, views[1], posteriors.where(kind_of[posteriors.frames] == kind))
+        for each, kind in kinds.items()
+    ]
+    frames, owners, weights = (np.concatenate([part[column] for part in parts]) for column in range(3))
+    log_likelihood = sum(part.log_likelihood for part in parts)
+    shares = parts[0]._replace(frames=frames, gaussians=owners, weights=weights, log_likelihood=log_likelihood)
+    sets = zip(model.gaussian_sets(speaker), views, strict=True)
+    return [statistics_of(each, view, shares, full and each.is_full) for each, view in sets if each]
+
+
+def _speakers_part(batch: Batch, speaker: str) -> tuple[Batch, slice]:
+    """A speaker's groups, which follow each other, and their rows among the batch's frames."""
+    own = [index for index, group in enumerate(batch.groups) if batch.utterances[group.start].speaker == speaker]
+    groups, static = batch.groups[own[0] : own[-1] + 1], batch.static()
+    first, last = groups[0].start, groups[-1].stop
+    rows = static.rows(range(first, last))
+    part = replace(
+        batch,
+        utterances=batch.utterances[first:last],
+        groups=tuple(range(group.start - first, group.stop - first) for group in groups),
+        transforms=batch.transforms and batch.transforms[own[0] : own[-1] + 1],
+        held=Frames(static.values[rows], static.offsets[first : last + 1] - rows.start),
+    )
+    return part, rows

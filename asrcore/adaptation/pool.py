@@ -1,0 +1,140 @@
+"""Speech to select from and adapt on, what a recogniser makes of it, and labels for it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from asrcore.cache import Arrays, cached_arrays, fingerprint
+from asrcore.corpus.model import Corpus
+from asrcore.corpus.timed import Timed
+from asrcore.features.batches import Batch, Speech
+from asrcore.parallel import map_batches
+from asrcore.recognizer.aligner import Transcripts, align_batch
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.model import Grammar, Model
+from asrcore.recognizer.results import Hypothesis, Result
+from asrcore.search.alignment import Alignment
+
+NBEST = 10
+
+
+class Label(NamedTuple):
+    """What an utterance says, according to a person or to the recogniser, and how much its frames count."""
+
+    words: tuple[str, ...]  # keys
+    human: bool
+    weight: float = 1.0
+    word_weights: tuple[float, ...] = ()  # a further factor for each word's frames, or none
+
+
+Labels = Mapping[str, Label]  # by id
+
+
+class Pool:
+    """A corpus as one recogniser hears it. It holds no transcripts, so nothing that is given a pool can see them.
+
+    `speech` is the corpus's features. Decoding happens on first use, and is kept on disk.
+    """
+
+    def __init__(self, recognizer: Recognizer, corpus: Corpus, speech: Speech) -> None:
+        self.recognizer, self.model = recognizer, recognizer.model
+        self.corpus, self._speech = corpus.without_text(), speech
+        self.frame_counts = speech.frame_counts
+        self.ids = tuple(sorted(speech.frame_counts))  # of the utterances that could be read
+
+    @property
+    def grammar(self) -> Grammar:
+        return self.recognizer.grammar
+
+    @cached_property
+    def speech(self) -> Speech:
+        """With each speaker's fMLLR transform, if the model uses one."""
+        batches = map_batches(
+            partial(_normalised, self.recognizer, self._key), self._speech.batches, "Fitting speakers"
+        )
+        return replace(self._speech, batches=tuple(batches))
+
+    @cached_property
+    def results(self) -> dict[str, Result]:
+        """For each of `ids`, in order, with up to NBEST hypotheses."""
+        parts = map_batches(partial(_decoded, self.recognizer, self._key), self.speech.batches, "Decoding")
+        found = {result.id: result for part in parts for result in part}
+        return {id: found[id] for id in self.ids}
+
+    def heard_by(self, model: Model, speech: Speech | None = None) -> "Pool":
+        """The pool for an adapted model, with the same transforms unless `speech` has others."""
+        grammar = self.model.grammar if self.grammar is self.model.adapted_grammar else self.grammar
+        return Pool(Recognizer(model, grammar), self.corpus, speech or self.speech)
+
+    def align(self, transcripts: Transcripts) -> dict[str, Alignment]:
+        """The alignment of each of these transcripts that fits its speech."""
+        parts = map_batches(partial(_aligned, self.model, transcripts), self.speech.batches, "Aligning")
+        return {id: alignment for part in parts for id, alignment in part.items()}
+
+    def human_labels(self, texts: Mapping[str, str]) -> dict[str, Label]:
+        """From what people typed."""
+        return {id: Label(tuple(self.model.lexicon.split(text)), human=True) for id, text in texts.items()}
+
+    def machine_labels(self) -> dict[str, Label]:
+        """Each utterance's best hypothesis."""
+        return {id: Label(result.hypotheses[0].words, human=False) for id, result in self.results.items()}
+
+    @cached_property
+    def _key(self) -> str:
+        """Of everything in the recogniser that a result depends on."""
+        model, front_end = self.model, self.model.front_end
+        sets = {None: model.base, **model.adapted}
+        gaussians = [(speaker, each.fingerprint) for speaker, pair in sets.items() for each in pair if each]
+        search = self.grammar.fingerprint, model.lexicon.fingerprint, model.tree.fingerprint, model.decoding
+        features = front_end.mean_scope, front_end.training_mean, front_end.projection
+        return fingerprint(gaussians, search, sorted(model.pauses.items()), model.stay, *features)
+
+
+Adapter = Callable[[Pool, Labels, bool], Model]  # (pool, labels, per_speaker)
+
+
+@dataclass
+class _StoredResult:
+    id: str
+    hypotheses: tuple[Hypothesis, ...]
+    words: tuple[Timed, ...]
+    confidence: float
+    complete: bool
+
+
+def _batch_key(key: str, batch: Batch) -> str:
+    speakers = [utterance.speaker for utterance in batch.utterances]
+    return fingerprint(key, batch.key, batch.groups, speakers, *(batch.transforms or ()))
+
+
+def _normalised(recognizer: Recognizer, key: str, batch: Batch) -> Batch:
+    def make() -> Arrays:
+        transforms = recognizer.normalise_batch(batch).transforms or ()
+        return {str(group): transform for group, transform in enumerate(transforms) if transform is not None}
+
+    if batch.transforms is not None or not recognizer.model.is_speaker_adaptive:
+        return batch
+    arrays = cached_arrays("transforms", _batch_key(key, batch), make)
+    stored = (arrays.get(str(group)) for group in range(len(batch.groups)))
+    return replace(batch, transforms=tuple(None if each is None else each.copy() for each in stored))
+
+
+def _decoded(recognizer: Recognizer, key: str, batch: Batch) -> list[Result]:
+    def make() -> Arrays:
+        packed = msgspec.msgpack.encode(recognizer.decode_batch(batch, NBEST), enc_hook=lambda number: number.item())
+        return {"results": np.frombuffer(packed, np.uint8)}
+
+    packed = cached_arrays("results", _batch_key(key, batch), make)["results"].tobytes()
+    return [Result(**vars(stored)) for stored in msgspec.msgpack.decode(packed, type=list[_StoredResult])]
+
+
+def _aligned(model: Model, transcripts: Transcripts, batch: Batch) -> dict[str, Alignment]:
+    wanted = {utterance.id: index for index, utterance in enumerate(batch.utterances) if utterance.id in transcripts}
+    if not wanted:
+        return {}
+    aligned = align_batch(model, batch, transcripts)
+    return {id: found for id, index in wanted.items() if (found := aligned.of(index, transcripts[id]))}
