@@ -1,0 +1,67 @@
+"""The default selector: cover what the recogniser doubts, where it is common, for the least of a person's time.
+
+A label helps where the machine's would have been wrong. So an utterance u holds x_u[j] of each unit j (a tied state
+or a word): how much of j it contains, times the chance that this was misrecognised. The worth of a set S is
+
+    f(S) = sum_j need[j] log(1 + sum_{u in S} x_u[j] / enough[j])
+
+where need[j] is j's share of all the doubt in the pool. Uncertainty is in x, representativeness in need, and coverage
+in the logarithm: the more like those already chosen an utterance is, the less it adds.
+"""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from asrcore.recognizer.results import Result
+from asrcore.selection.budget import Budget
+from asrcore.selection.evidence import Evidence
+from asrcore.selection.greedy import COVER, Bags, greedy
+from asrcore.selection.selector import Selector
+
+
+@dataclass(frozen=True)
+class Coverage(Selector):
+    least_doubt: float = 0.05  # even a sure word may be wrong
+    enough_frames: float = 10.0  # of a state, after which more count for half; for a word it is one
+    word_share: float = 0.3  # of the need; the states have the rest
+    overhead: float = 1.0  # the time that starting on an utterance takes, as seconds of audio to transcribe
+
+    def rank(self, evidence: Evidence, budget: Budget) -> np.ndarray:
+        bags, need = self._doubts(evidence)
+        is_asked = np.array([id in evidence.asked for id in evidence.ids])
+        covered, costs = bags.total(len(need), is_asked), budget.costs(evidence.seconds)
+        candidates, efforts = evidence.highest_first(-evidence.confidences), evidence.seconds + self.overhead
+        return greedy(COVER, bags, need, covered, candidates, costs=costs, limit=budget.amount, efforts=efforts)[0]
+
+    def _doubts(self, evidence: Evidence) -> tuple[Bags, np.ndarray]:
+        """x / enough, and (V,) need. The tied states are the first units, and the words follow."""
+        state_count = evidence.model.tree.state_count
+        numbers: dict[Hashable, int] = {state: state for state in range(state_count)}
+        rows = (self._of_states(evidence, each) | self._of_words(each) for each in evidence.results)
+        bags = Bags.of(rows, numbers)
+        need = bags.total(len(numbers))
+        for part, share in ((need[:state_count], 1 - self.word_share), (need[state_count:], self.word_share)):
+            part *= share / max(part.sum(), 1e-9)
+        return bags, need
+
+    def _of_states(self, evidence: Evidence, result: Result) -> dict[Hashable, float]:
+        states = evidence.guessed_states.get(result.id)
+        if states is None:
+            return {}
+        doubt, shift = np.zeros(len(states)), evidence.model.front_end.settings.frame_shift
+        for word in result.words:
+            doubt[round(word.start / shift) : round(word.end / shift)] = self._doubt(word.confidence)
+        amounts = np.bincount(states, doubt * evidence.is_speech_state[states]) / self.enough_frames
+        seen = np.flatnonzero(amounts)
+        return dict(zip(seen.tolist(), amounts[seen].tolist(), strict=True))
+
+    def _of_words(self, result: Result) -> dict[Hashable, float]:
+        amounts: dict[Hashable, float] = {}
+        for word, timed in zip(result.hypotheses[0].words, result.words, strict=True):
+            amounts[word] = amounts.get(word, 0.0) + self._doubt(timed.confidence)
+        return amounts
+
+    def _doubt(self, confidence: float | None) -> float:
+        return self.least_doubt + 1 - (confidence or 0.0)

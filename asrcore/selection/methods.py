@@ -1,0 +1,33 @@
+"""The selectors by name."""
+
+from asrcore.adaptation.methods import look_up
+from asrcore.errors import UserError
+from asrcore.selection.coverage import Coverage
+from asrcore.selection.gsd import GSD, CorrectedGSD
+from asrcore.selection.kl import KL
+from asrcore.selection.selector import LowestConfidence, Random, Selector
+
+DEFAULT = "coverage"
+SELECTORS: dict[str, Selector] = {
+    DEFAULT: Coverage(),
+    "random": Random(),
+    "confidence": LowestConfidence(),
+    "kl": KL(),
+    "kl-stage1": KL(stage_two="all"),
+    "kl-stage2": KL(stage_one="random"),
+    "kl-random": KL(stage_one="random", stage_two="all"),
+    "kl-confidence": KL(stage_one="confidence", stage_two="all"),
+    "gsd": GSD(),
+    "gsd-corrected": CorrectedGSD(),
+    "gsd-random": Random(adapter="map"),
+    "gsd-confidence": LowestConfidence(adapter="map"),
+}
+
+
+def find_selector(method: str | Selector | None = None) -> Selector:
+    """By name, or as `module:name` for a Selector or its class."""
+    found = look_up(method or DEFAULT, SELECTORS, "selector")
+    selector = found() if isinstance(found, type) and issubclass(found, Selector) else found
+    if not isinstance(selector, Selector):
+        raise UserError(f"{method} is not a selector", "Derive it from asrcore.Selector, and give it a `rank` method.")
+    return selector
