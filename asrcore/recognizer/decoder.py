@@ -1,6 +1,7 @@
 """Recognition: one pass over the speech or, with a speaker-adaptive model, a quick pass for fMLLR and then a full one."""
 
 import os
+from collections.abc import Container
 from dataclasses import replace
 from functools import partial
 
@@ -48,11 +49,15 @@ class Recognizer:
         """The speech with its speakers' transforms, which later passes over it then keep."""
         return replace(speech, batches=tuple(map_batches(self.normalise_batch, speech.batches, "Fitting speakers")))
 
-    def decode_batch(self, batch: Batch, nbest: int = 1, lattices: bool = False) -> list[Result]:
+    def decode_batch(
+        self, batch: Batch, nbest: int = 1, lattices: bool = False, only: Container[str] | None = None
+    ) -> list[Result]:
         plain, settings, results = self.model.front_end(batch), self.model.decoding, []
         for group in hear(self.model, self.normalise_batch(batch, plain), plain):
             search = Search(group.acoustics, settings)
             for index, frames in group.utterances():
+                if only is not None and batch.utterances[index].id not in only:
+                    continue
                 trellis = search.run(self.graph, frames)
                 lattice = Lattice.of(trellis, settings)
                 id = batch.utterances[index].id

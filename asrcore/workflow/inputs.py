@@ -1,12 +1,11 @@
 """The arguments that several verbs share. Each may be a path, or the object itself."""
 
 import logging
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from asrcore.corpus.audio import duration
-from asrcore.corpus.model import Corpus, Utterance, report_problems, some_of
+from asrcore.corpus.model import Corpus, Utterance, report_problems
 from asrcore.corpus.pauses import cut_at_pauses
 from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
@@ -18,6 +17,7 @@ from asrcore.language.ngram import NGramModel
 from asrcore.parallel import map_batches
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import Grammar, Model
+from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.storage import load_model
 from asrcore.resources import DATA
 
@@ -75,20 +75,6 @@ def open_recognizer(
     if isinstance(grammar, NameList):
         model = with_new_words(model, grammar.unknown_words(model.lexicon))
     return Recognizer(model, grammar)
-
-
-def with_new_words(model: Model, words: Iterable[str]) -> Model:
-    """The model with a guess at the pronunciation of each of these words that it lacks."""
-    missing = sorted({word for word in words if word not in model.lexicon})
-    if not missing:
-        return model
-    from asrcore.language.pronounce import pronounce
-
-    guessed = pronounce(missing, model.lexicon)
-    if guessed.entries:
-        entries = some_of(guessed.to_text().splitlines(), 30)
-        log.info("Guessed these pronunciations; --lexicon can give better ones: %s", entries)
-    return replace(model, lexicon=model.lexicon.merged(guessed))
 
 
 def read_speech(model: Model, corpus: Corpus) -> Speech:

@@ -18,11 +18,12 @@ from asrcore.language.pronounce import pronounce
 from asrcore.parallel import workers
 from asrcore.phones import PhoneSet
 from asrcore.recognizer.model import DecodeSettings, Model
+from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.storage import check_replaceable, save_model
 from asrcore.settings import convert, read_config
 from asrcore.training.pipeline import train_model
 from asrcore.training.settings import TrainSettings
-from asrcore.workflow.inputs import LexiconSource, LmSource, NamesSource, open_grammar, open_lexicon, with_new_words
+from asrcore.workflow.inputs import LexiconSource, LmSource, NamesSource, open_grammar, open_lexicon
 
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
