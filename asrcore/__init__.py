@@ -17,6 +17,7 @@ _PUBLIC = {
     "read_lexicon": "language.lexicon",
     "read_names": "language.names",
     "UserError": "errors",
+    "on_cluster": "cluster",
     "FeatureSettings": "features.settings",
     "segment": "workflow.segment",
     "write_features": "workflow.features",

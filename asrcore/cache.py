@@ -1,11 +1,14 @@
 """Arrays kept on disk under a hash of everything they were made from, so that a stale entry cannot exist."""
 
 import contextlib
+import functools
 import hashlib
 import logging
 import os
+import re
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,13 +20,19 @@ log = logging.getLogger(__name__)
 
 Arrays = dict[str, np.ndarray]
 
-_LAYOUT = "arrays-1"  # Renumber it when the code that fills an entry changes its result.
-_MOST_BYTES = 8 << 30
+MOST_BYTES = 8 << 30
+_MOST_BYTES_IN_MEMORY = 1 << 30
 _IN_USE_SECONDS = 3600
+_PARTIAL = "partial-"
+_IMPORT = re.compile(r"^\s*from (asrcore[\w.]*) import ([\w, ]*)", re.MULTILINE)
+
+_in_memory: dict[Path, Arrays] = {}  # what the disk would not take, oldest first
+_memory_lock = threading.Lock()
 
 
 def cache_directory() -> Path:
-    return Path(os.environ.get("ASRCORE_CACHE") or platformdirs.user_cache_dir("asrcore")) / _LAYOUT
+    """A folder of its own, so that clearing it touches nothing else that lies under ASRCORE_CACHE."""
+    return Path(os.environ.get("ASRCORE_CACHE") or platformdirs.user_cache_dir("asrcore")) / "asrcore-entries"
 
 
 def fingerprint(*parts: object) -> str:
@@ -44,25 +53,69 @@ def file_digest(path: str | os.PathLike[str]) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 
 
+@functools.cache
+def code_digest(*modules: str) -> str:
+    """A hash of the source of these modules of ours, and of all of ours that they import. It belongs in every key."""
+    sources: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        module = waiting.pop()
+        path = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py")
+        if module not in sources and path.is_file():
+            sources[module] = path.read_text(encoding="utf-8")
+            for origin, names in _IMPORT.findall(sources[module]):
+                waiting += [origin, *(f"{origin}.{name.strip()}" for name in names.split(",") if name.strip())]
+    return fingerprint(sorted(sources.items()))
+
+
 def cached_arrays(kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
-    """The arrays stored under `key`, mapped from disk; or `make()`, which is stored if there is room."""
-    entry = cache_directory() / f"{kind}-{key}"
-    with contextlib.suppress(OSError, ValueError, EOFError):
-        arrays = {name: map_array(entry / f"{name}.npy") for name in (entry / "names").read_text().split()}
-        with contextlib.suppress(OSError):
-            os.utime(entry)
-        return arrays
-    arrays = make()
-    try:
-        _store(entry, arrays)
-    except OSError as error:
-        log.debug("not cached: %s", error)
+    """The arrays stored under `key`, mapped from disk; or else `make()`, which is stored for next time."""
+    arrays = find_arrays(kind, key)
+    if arrays is None:
+        arrays = make()
+        try:
+            store_arrays(kind, key, arrays)
+        except OSError as error:
+            _hold(_entry(kind, key), arrays, error)
     return arrays
 
 
-def map_array(path: Path) -> np.ndarray:
-    """Copy-on-write, because numba would compile every kernel again for a read-only array."""
-    return np.asarray(np.load(path, mmap_mode="c"))
+def find_arrays(kind: str, key: str) -> Arrays | None:
+    entry = _entry(kind, key)
+    try:
+        names = (entry / "names").read_text().splitlines()
+        # Copy-on-write, because numba would compile every kernel again for a read-only array.
+        arrays = {name: np.asarray(np.load(entry / f"{n}.npy", mmap_mode="c")) for n, name in enumerate(names)}
+    except (OSError, ValueError, EOFError):
+        return _in_memory.get(entry)
+    with contextlib.suppress(OSError):
+        os.utime(entry)
+    return arrays
+
+
+def store_arrays(kind: str, key: str, arrays: Arrays) -> None:
+    """Other processes see the whole entry or none of it. Raises OSError if there is no room."""
+    entry = _entry(kind, key)
+    with scratch_folder() as folder:
+        for number, array in enumerate(arrays.values()):
+            np.save(Path(folder, str(number)), array)
+        Path(folder, "names").write_text("\n".join(arrays))
+        if find_arrays(kind, key) is None:
+            remove_arrays(kind, key)  # a damaged entry
+            with contextlib.suppress(OSError):  # another process was quicker
+                Path(folder).rename(entry)
+    if int(fingerprint(entry.name), 16) % 16 == 0 or _bytes(arrays) > 1 << 25:
+        trim_cache()  # It lists the whole cache, so most small entries skip it.
+
+
+def remove_arrays(kind: str, key: str) -> None:
+    shutil.rmtree(_entry(kind, key), ignore_errors=True)
+
+
+def scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    """A private folder in the cache. If its process is killed, `trim_cache` removes it later."""
+    cache_directory().mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix=_PARTIAL, dir=cache_directory(), ignore_cleanup_errors=True)
 
 
 def cache_bytes() -> int:
@@ -78,8 +131,12 @@ def trim_cache() -> None:
     total = 0
     for used, size, entry in sorted(_entries(), reverse=True):
         total += size
-        if total > _MOST_BYTES and time.time() - used > _IN_USE_SECONDS:
+        if (total > MOST_BYTES or entry.name.startswith(_PARTIAL)) and time.time() - used > _IN_USE_SECONDS:
             shutil.rmtree(entry, ignore_errors=True)
+
+
+def _entry(kind: str, key: str) -> Path:
+    return cache_directory() / f"{kind}-{key}"
 
 
 def _entries() -> list[tuple[float, int, Path]]:
@@ -90,13 +147,15 @@ def _entries() -> list[tuple[float, int, Path]]:
     return found
 
 
-def _store(entry: Path, arrays: Arrays) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="partial-", dir=entry.parent) as folder:
-        for name, array in arrays.items():
-            np.save(Path(folder, name), array)
-        Path(folder, "names").write_text(" ".join(arrays))
-        shutil.rmtree(entry, ignore_errors=True)  # a damaged entry, or the same one from another process
-        Path(folder).rename(entry)
-    if int(fingerprint(entry.name), 16) % 16 == 0 or sum(array.nbytes for array in arrays.values()) > 1 << 25:
-        trim_cache()  # It lists the whole cache, so most small entries skip it.
+def _bytes(arrays: Arrays) -> int:
+    return sum(array.nbytes for array in arrays.values())
+
+
+def _hold(entry: Path, arrays: Arrays, error: OSError) -> None:
+    """Without this, training would compute the features again on each of its passes."""
+    with _memory_lock:
+        if not _in_memory:
+            log.warning("Cannot write to %s: %s. Set ASRCORE_CACHE to a folder with room.", entry.parent, error)
+        _in_memory[entry] = arrays
+        while len(_in_memory) > 1 and sum(map(_bytes, _in_memory.values())) > _MOST_BYTES_IN_MEMORY:
+            del _in_memory[next(iter(_in_memory))]

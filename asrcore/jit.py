@@ -1,10 +1,16 @@
 """How every kernel is compiled."""
 
 import contextlib
-from collections.abc import Callable
+import functools
+import hashlib
+import inspect
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numba.core.caching import FunctionCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -15,9 +21,9 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model"
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use. It releases the GIL, and is cached wherever a cache can be written."""
-    compiled = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled: Any = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # nowhere is writable
-        compiled.enable_caching()
+        compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
 
 
@@ -26,5 +32,38 @@ def inner(function: Function) -> Function:
 
     It is compiled into its caller, without the reference counting that would cost more than the work of a small step.
     """
+    _source_digest(function.__code__.co_filename)  # now, since the file may change before a kernel is compiled
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+
+
+class _KernelCache(FunctionCache):
+    """numba's own cache watches only the kernel's file, and stops the program when the disk is full."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
+        ingredients = {_source_digest(__file__), *_ingredients(self._py_func, set())}
+        return (*super()._index_key(signature, codegen), *sorted(ingredients))
+
+    def save_overload(self, signature: Any, data: Any) -> None:
+        try:
+            super().save_overload(signature, data)
+        except OSError:
+            with contextlib.suppress(OSError):
+                self.flush()  # The index is written first, and must not point at an older version's code.
+
+
+def _ingredients(function: Any, seen: set[Any]) -> Iterator[str]:
+    """What is compiled into a function from elsewhere: constants, and the source of the functions that it calls."""
+    for name in function.__code__.co_names:
+        value = inspect.unwrap(function.__globals__.get(name))
+        if isinstance(value, int | float | np.generic | np.dtype):
+            yield f"{name}={value!r}"
+        elif inspect.isfunction(value) and value not in seen:
+            seen.add(value)
+            yield _source_digest(value.__code__.co_filename)
+            yield from _ingredients(value, seen)
+
+
+@functools.cache
+def _source_digest(path: str) -> str:
+    return hashlib.sha256(Path(path).read_bytes()).hexdigest()

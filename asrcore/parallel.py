@@ -3,10 +3,11 @@
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -18,12 +19,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class _Pool(NamedTuple):
-    executor: Executor
-    size: int
+class Pool(NamedTuple):
+    """Where `map_batches` sends its work."""
+
+    map: Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
+    is_cluster: bool = False
 
 
-_pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
+_pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
 
 
 def usable_cores() -> int:
@@ -34,24 +37,30 @@ def usable_cores() -> int:
 def workers(jobs: int | None = None) -> Iterator[None]:
     """Run `map_batches` on `jobs` threads inside this block. None keeps an outer block's, or takes every core.
 
-    BLAS is held to one thread, so that the number of jobs never changes a result.
+    Inside a `cluster` block the work stays on the cluster.
     """
     if jobs is not None and jobs < 1:
         raise UserError(f"cannot run on {jobs} jobs", "Give --jobs a number of 1 or more.")
-    if jobs is None and _pool.get() is not None:
+    outer = _pool.get()
+    if outer is not None and (jobs is None or outer.is_cluster):
         yield
         return
     size = jobs or usable_cores()
-    with threadpool_limits(1), ThreadPoolExecutor(size) as executor, running_on(executor, size):
+
+    def on_threads(function: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+        return in_order(partial(executor.submit, function), batches, ahead=2 * size - 1)
+
+    with ThreadPoolExecutor(size) as executor, running_on(Pool(on_threads)):
         yield
 
 
 @contextlib.contextmanager
-def running_on(executor: Executor, size: int) -> Iterator[None]:
-    """Send `map_batches` to an executor that runs `size` tasks at once."""
-    token = _pool.set(_Pool(executor, size))
+def running_on(pool: Pool) -> Iterator[None]:
+    """BLAS is held to one thread, so that the number of jobs never changes a result."""
+    token = _pool.set(pool)
     try:
-        yield
+        with threadpool_limits(1):
+            yield
     finally:
         _pool.reset(token)
 
@@ -59,23 +68,24 @@ def running_on(executor: Executor, size: int) -> Iterator[None]:
 def map_batches(function: Callable[[Item], Result], batches: Sequence[Item], doing: str = "") -> Iterator[Result]:
     """Yield `function(batch)` in order, with a progress bar named `doing` on a terminal.
 
-    Outside `workers`, and inside a task, it runs in the calling thread.
+    Outside `workers`, and inside a task, it runs in the calling thread. On a cluster `function` runs in another
+    process, so it must return what it makes, and change nothing else.
     """
     pool = _pool.get()
-    results = map(function, batches) if pool is None or len(batches) < 2 else _in_order(pool, function, batches)
+    results = map(function, batches) if pool is None or len(batches) < 2 else pool.map(function, batches)
     console = Console(stderr=True)
     if not doing or not console.is_terminal:
         return results
     return iter(track(results, doing, total=len(batches), console=console, transient=True))
 
 
-def _in_order(pool: _Pool, function: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+def in_order(submit: Callable[[Item], Future[Result]], batches: Iterable[Item], ahead: int) -> Iterator[Result]:
     """Keep only a few tasks ahead of the consumer, which bounds the memory that waiting results hold."""
     running: deque[Future[Result]] = deque()
     try:
         for batch in batches:
-            running.append(pool.executor.submit(function, batch))
-            if len(running) > 2 * pool.size:
+            running.append(submit(batch))
+            if len(running) > ahead:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -25,6 +25,7 @@ VERBS = {
     "lexicon": "Propose pronunciations for words or names.",
     "explain": "Show every stage of recognising one recording.",
     "info": "Describe a model.",
+    "cache": "Show or clear the cache.",
 }
 
 

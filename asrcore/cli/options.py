@@ -19,7 +19,17 @@ def _before_computing(context: click.Context, _option: click.Parameter, jobs: in
     return jobs
 
 
-jobs = click.option(
+def _connect(context: click.Context, _option: click.Parameter, address: str | None) -> None:
+    if address is not None:
+        from asrcore.cluster import on_cluster
+
+        context.with_resource(on_cluster(address))
+
+
+_scheduler = click.option(
+    "--scheduler", callback=_connect, expose_value=False, metavar="ADDRESS", help="Work on this dask cluster instead."
+)
+_jobs = click.option(
     "--jobs",
     type=click.IntRange(min=1),
     callback=_before_computing,
@@ -34,6 +44,11 @@ allow_pipes = click.option("--allow-pipes", is_flag=True, help="Run the shell co
 names = click.option("--names", type=PATH, metavar="FILE", help="Recognise one name of this list in each utterance.")
 lm = click.option("--lm", type=PATH, metavar="ARPA", help="Recognise sentences with this n-gram model.")
 lexicon = click.option("--lexicon", type=PATH, metavar="FILE", help="Pronunciations: a word and its phones a line.")
+
+
+def jobs(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds `jobs`, and `--scheduler`, which needs nothing from the verb."""
+    return _jobs(_scheduler(command))
 
 
 def grammar(command: Callable[..., Any]) -> Callable[..., Any]:

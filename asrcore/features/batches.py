@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrcore.cache import Arrays, cached_arrays, file_digest, fingerprint
+from asrcore.cache import Arrays, cached_arrays, code_digest, file_digest, fingerprint
 from asrcore.corpus.audio import duration, read_many
 from asrcore.corpus.model import Corpus, Problem, Utterance
 from asrcore.errors import UserError
@@ -107,16 +107,28 @@ def extract_speech(corpus: Corpus, settings: FeatureSettings, speed: float = 1.0
 def _prepare(batch: Batch) -> tuple[Batch, list[int], list[Problem]]:
     digests = {path: _content(path) for path in {utterance.audio for utterance in batch.utterances}}
     sources = [(u.id, digests[u.audio], u.start, u.end, u.channel) for u in batch.utterances]
-    batch = replace(batch, key=fingerprint(sources, batch.settings, batch.speed))
-    arrays = batch._arrays()
-    problems = [Problem(*fields) for fields in json.loads(arrays["problems"].tobytes())]
-    return batch, np.diff(arrays["offsets"]).tolist(), problems
+    batch = replace(batch, key=fingerprint(sources, batch.settings, batch.speed, code_digest(__name__)))
+    while True:
+        arrays = batch._arrays()
+        lengths = np.diff(arrays["offsets"]).tolist()
+        # What failed is tried again, since the cause may have passed. Another outcome is another entry.
+        failed = tuple(utterance for utterance, length in zip(batch.utterances, lengths, strict=True) if not length)
+        problems = _problems(replace(batch, utterances=failed)._extract()) if failed else []
+        if problems == _problems(arrays):
+            return batch, lengths, problems
+        batch = replace(batch, key=fingerprint(batch.key, problems))
+
+
+def _problems(arrays: Arrays) -> list[Problem]:
+    return [Problem(*fields) for fields in json.loads(arrays["problems"].tobytes())]
 
 
 def _content(path: Path) -> str:
     try:
         return file_digest(path)
-    except (OSError, ValueError):  # a missing file or a pipe: never the same twice
+    except FileNotFoundError:
+        return "missing"
+    except (OSError, ValueError):  # unknown, so never the same twice
         return uuid.uuid4().hex
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
-from asrcore.cache import cached_arrays
+from asrcore.cache import cached_arrays, code_digest
 from asrcore.language.graphones import Symbols
 from asrcore.language.joint_sequence import Pronouncer, learn_graphones
 from asrcore.language.lexicon import Lexicon, letters, lexicon_by_rule
@@ -61,7 +61,7 @@ def _learnt_rule(lexicon: Lexicon) -> Rule:
     def learn() -> NGramModel:
         return learn_graphones([(_symbols(key), way.phones) for key, ways in lexicon.entries.items() for way in ways])
 
-    arrays = cached_arrays("graphones", lexicon.fingerprint, lambda: learn().to_arrays())
+    arrays = cached_arrays("graphones", lexicon.fingerprint + code_digest(__name__), lambda: learn().to_arrays())
     pronouncer = Pronouncer(NGramModel.from_arrays(arrays))
 
     def learnt(key: str) -> Symbols:

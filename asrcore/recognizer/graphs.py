@@ -2,7 +2,7 @@
 
 import logging
 
-from asrcore.cache import Arrays, cached_arrays, fingerprint
+from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.errors import UserError
 from asrcore.language.stored import pack_strings, stored_strings
 from asrcore.recognizer.model import Grammar, Model
@@ -27,5 +27,6 @@ def decoding_graph(model: Model, grammar: Grammar) -> Graph:
     key = fingerprint(
         grammar.fingerprint, model.lexicon.fingerprint, model.tree.fingerprint, sorted(model.pauses.items())
     )
-    arrays = cached_arrays("graph", key, make)
+    code = code_digest(compile_graph.__module__, type(grammar).__module__)
+    arrays = cached_arrays("graph", key + code, make)
     return Graph(arrays["nodes"], arrays["arcs"], arrays["starts"], stored_strings(arrays, "words"))

@@ -12,6 +12,7 @@ from asrcore.language.lexicon import Lexicon
 from asrcore.recognizer.aligner import BatchAlignment, Transcripts
 from asrcore.recognizer.model import Model
 from asrcore.training import stages
+from asrcore.training.checkpoints import Checkpoints, Progress
 from asrcore.training.data import Data, Part, frame_count
 from asrcore.training.screening import screened
 from asrcore.training.settings import Stage, TrainSettings
@@ -34,19 +35,26 @@ def train_model(corpus: Corpus, lexicon: Lexicon, features: FeatureSettings, set
     _check_words(transcripts, lexicon)
     data, problems = _read(corpus.subset(transcripts), transcripts, features, settings)
 
-    log.info("Training: monophone")
-    model, data = stages.monophones(data, lexicon, settings)
-    data, misfits = screened(model, data)
+    checkpoints, order = Checkpoints(data, lexicon, settings), get_args(Stage)
+    done, model, data, misfits = checkpoints.latest() or checkpoints.saved(_first_stage(data, lexicon, settings))
     report_problems(problems + misfits, len(transcripts))
-    for name in get_args(Stage)[1 : get_args(Stage).index(settings.last_stage) + 1]:
+    for name in order[order.index(done) + 1 : order.index(settings.last_stage) + 1]:
         log.info("Training: %s", name)
         model, data = _LATER_STAGES[name](model, data, settings)
+        checkpoints.saved(Progress(name, model, data, misfits))
+    model = stages.finished(model, data)
+    checkpoints.remove()
+
     hours = frame_count(data) / len(settings.speeds) * features.frame_shift / 3600
     left_out = sorted(problem.id for problem in problems + misfits)
     used = len(transcripts) - len(left_out)
-    return stages.finished(model, data).noting(
-        step="trained", utterances=used, hours=round(hours, 3), left_out=left_out
-    )
+    return model.noting(step="trained", utterances=used, hours=round(hours, 3), left_out=left_out)
+
+
+def _first_stage(data: Data, lexicon: Lexicon, settings: TrainSettings) -> Progress:
+    log.info("Training: monophone")
+    model, data = stages.monophones(data, lexicon, settings)
+    return Progress("monophone", model, *screened(model, data))
 
 
 def _check_words(transcripts: Transcripts, lexicon: Lexicon) -> None:
