@@ -8,13 +8,14 @@ from typing import TypeVar
 
 from asrcore.adaptation.pool import Adapter
 from asrcore.adaptation.published import Map, MllrMap
+from asrcore.adaptation.self_training import SelfTraining
 from asrcore.errors import UserError
 
 Method = TypeVar("Method")
 
 DEFAULT_ADAPTER = "self-training"
 ADAPTERS: dict[str, Adapter] = {
-    DEFAULT_ADAPTER: MllrMap(),
+    DEFAULT_ADAPTER: SelfTraining(),
     "mllr-map": MllrMap(),
     "mllr": MllrMap(prior_weight=None),
     "map": Map(),

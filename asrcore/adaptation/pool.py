@@ -1,6 +1,7 @@
 """Speech to select from and adapt on, what a recogniser makes of it, and labels for it."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -61,14 +62,27 @@ class Pool:
     @cached_property
     def results(self) -> dict[str, Result]:
         """For each of `ids`, in order, with up to NBEST hypotheses."""
-        parts = map_batches(partial(_decoded, self.recognizer, self._key), self.speech.batches, "Decoding")
-        found = {result.id: result for part in parts for result in part}
+        found = self.decode(self._speech.frame_counts)
         return {id: found[id] for id in self.ids}
+
+    def decode(self, ids: Container[str]) -> dict[str, Result]:
+        """The results for only these utterances."""
+        parts = map_batches(partial(_decoded, self.recognizer, self._key, ids), self.speech.batches, "Decoding")
+        return {result.id: result for part in parts for result in part}
+
+    def without(self, ids: Container[str]) -> "Pool":
+        """The pool less some utterances. Their sound still counts toward their speaker's mean and transform."""
+        rest = copy.copy(self)
+        rest.ids = tuple(id for id in self.ids if id not in ids)
+        vars(rest).pop("results", None)
+        return rest
 
     def heard_by(self, model: Model, speech: Speech | None = None) -> "Pool":
         """The pool for an adapted model, with the same transforms unless `speech` has others."""
         grammar = self.model.grammar if self.grammar is self.model.adapted_grammar else self.grammar
-        return Pool(Recognizer(model, grammar), self.corpus, speech or self.speech)
+        other = Pool(Recognizer(model, grammar), self.corpus, speech or self.speech)
+        other.ids = self.ids
+        return other
 
     def align(self, transcripts: Transcripts) -> dict[str, Alignment]:
         """The alignment of each of these transcripts that fits its speech."""
@@ -123,12 +137,15 @@ def _normalised(recognizer: Recognizer, key: str, batch: Batch) -> Batch:
     return replace(batch, transforms=tuple(None if each is None else each.copy() for each in stored))
 
 
-def _decoded(recognizer: Recognizer, key: str, batch: Batch) -> list[Result]:
+def _decoded(recognizer: Recognizer, key: str, ids: Container[str], batch: Batch) -> list[Result]:
     def make() -> Arrays:
-        packed = msgspec.msgpack.encode(recognizer.decode_batch(batch, NBEST), enc_hook=lambda number: number.item())
-        return {"results": np.frombuffer(packed, np.uint8)}
+        results = recognizer.decode_batch(batch, NBEST, only=set(wanted))
+        return {"results": np.frombuffer(msgspec.msgpack.encode(results, enc_hook=float), np.uint8)}
 
-    packed = cached_arrays("results", _batch_key(key, batch), make)["results"].tobytes()
+    wanted = [utterance.id for utterance in batch.utterances if utterance.id in ids]
+    if not wanted:
+        return []
+    packed = cached_arrays("results", fingerprint(_batch_key(key, batch), wanted), make)["results"].tobytes()
     return [Result(**vars(stored)) for stored in msgspec.msgpack.decode(packed, type=list[_StoredResult])]
 
 
