@@ -36,6 +36,11 @@ _PUBLIC = {
     "train": "workflow.train",
     "decode": "workflow.decode",
     "check": "workflow.check",
+    "select": "workflow.select",
+    "simulate": "workflow.simulate",
+    "Experiment": "workflow.experiment",
+    "mean_change": "workflow.outcome",
+    "Selector": "selection.selector",
 }
 
 __all__ = sorted(_PUBLIC)

@@ -52,18 +52,21 @@ def find_audio(folder: Path, names: list[str]) -> list[Path]:
     return [found.get(id_from_name(name.replace("\\", "/")), folder / f"{name}.wav") for name in names]
 
 
-def read_folder(root: Path, files: list[Path]) -> list[Utterance]:
+def read_folder(root: Path, files: list[Path], text: bool = True) -> list[Utterance]:
     """The audio among `files`. Where it is all in subfolders, and in several, each subfolder is a speaker."""
     audio = [path for path in files if is_audio(path)]
     ids = ids_from_paths(audio)
     if chapters := [path for path in files if path.name.endswith(".trans.txt")]:
-        texts = {id: text for path in chapters for id, text in values(read_keyed(path)).items()}
-        warn_unmatched(dict.fromkeys(ids), texts, root)
+        texts = {id: words for path in chapters if text for id, words in values(read_keyed(path)).items()}
+        if text:
+            warn_unmatched(dict.fromkeys(ids), texts, root)
         return [
             Utterance(id, path, speaker=id.partition("-")[0], text=texts.get(id))
             for id, path in zip(ids, audio, strict=True)
         ]
-    if root / "text" in files:
+    if not text:
+        texts = {}
+    elif root / "text" in files:
         texts = values(read_keyed(root / "text"))
         warn_unmatched(dict.fromkeys(ids), texts, root / "text")
     else:

@@ -24,15 +24,19 @@ _LISTING_SUFFIXES = (*_TABLE_SUFFIXES, ".scp", ".fileids", ".transcription")
 _WHAT_TO_GIVE = "Give audio files, a folder of them, a manifest, or a Kaldi or Sphinx directory."
 
 
-def read_corpus(source: CorpusSource, *, channel: int | None = None, allow_pipes: bool = False) -> Corpus:
+def read_corpus(
+    source: CorpusSource, *, channel: int | None = None, allow_pipes: bool = False, text: bool = True
+) -> Corpus:
     """The utterances of a corpus in any layout, of audio files, or of several of these. No audio is opened.
 
     `channel` is read from every recording. Shell commands in a wav.scp are run only with `allow_pipes`.
+    Without `text`, no file of transcripts is opened.
     """
     if isinstance(source, Corpus):
         corpus = source
     else:
-        corpus = Corpus(_read_paths([source] if isinstance(source, str | os.PathLike) else source, allow_pipes))
+        corpus = Corpus(_read_paths([source] if isinstance(source, str | os.PathLike) else source, allow_pipes, text))
+    corpus = corpus if text else corpus.without_text()
     return corpus if channel is None else Corpus(replace(utterance, channel=channel) for utterance in corpus)
 
 
@@ -59,7 +63,7 @@ def _is_trn(path: Path, lines: list[tuple[int, str]]) -> bool:
     return path.name != "text" and len(ids) > len(lines) / 2
 
 
-def _read_paths(sources: Sequence[PathLike], allow_pipes: bool) -> list[Utterance]:
+def _read_paths(sources: Sequence[PathLike], allow_pipes: bool, text: bool) -> list[Utterance]:
     utterances, audio = [], []
     for path in dict.fromkeys(Path(source).absolute() for source in sources):
         if not os.path.exists(path):  # noqa: PTH110  (it never raises)
@@ -67,7 +71,7 @@ def _read_paths(sources: Sequence[PathLike], allow_pipes: bool) -> list[Utteranc
         if len(sources) > 1 and is_clutter(path.name) and path.name != "..":
             continue
         if path.is_dir() or plain_suffix(path) in _LISTING_SUFFIXES:
-            found = _read_directory(path, allow_pipes) if path.is_dir() else _read_listing(path, allow_pipes)
+            found = (_read_directory if path.is_dir() else _read_listing)(path, allow_pipes, text)
             if not found:
                 raise UserError("there are no utterances here", _WHAT_TO_GIVE, path)
             utterances += found
@@ -78,17 +82,17 @@ def _read_paths(sources: Sequence[PathLike], allow_pipes: bool) -> list[Utteranc
     return utterances + [Utterance(id, path) for id, path in zip(ids_from_paths(audio), audio, strict=True)]
 
 
-def _read_listing(path: Path, allow_pipes: bool) -> list[Utterance]:
+def _read_listing(path: Path, allow_pipes: bool, text: bool) -> list[Utterance]:
     if plain_suffix(path) in _TABLE_SUFFIXES:
         return read_manifest(path)
     if plain_suffix(path) == ".scp":
-        return read_kaldi_directory(path, allow_pipes)
-    return read_sphinx(path.with_suffix(".fileids"))
+        return read_kaldi_directory(path, allow_pipes, text)
+    return read_sphinx(path.with_suffix(".fileids"), text)
 
 
-def _read_directory(root: Path, allow_pipes: bool) -> list[Utterance]:
+def _read_directory(root: Path, allow_pipes: bool, text: bool) -> list[Utterance]:
     if (root / "wav.scp").exists():
-        return read_kaldi_directory(root / "wav.scp", allow_pipes)
+        return read_kaldi_directory(root / "wav.scp", allow_pipes, text)
     if (root / "validated.tsv").exists():  # Common Voice, whose other tables are parts of this one or rejects
         return read_manifest(root / "validated.tsv")
     files = list(files_under(root))
@@ -97,8 +101,8 @@ def _read_directory(root: Path, allow_pipes: bool) -> list[Utterance]:
     if parts := [path for path in files if path.suffix == ".fileids"]:
         if len(parts) > 1:
             log.warning("Reading all of %s. For one part, give its file.", some_of([str(path) for path in parts]))
-        return list({utterance: None for path in parts for utterance in read_sphinx(path)})
-    return _read_own_manifest(root, files) or read_folder(root, files)
+        return list({utterance: None for path in parts for utterance in read_sphinx(path, text)})
+    return _read_own_manifest(root, files) or read_folder(root, files, text)
 
 
 def _read_own_manifest(root: Path, files: list[Path]) -> list[Utterance]:

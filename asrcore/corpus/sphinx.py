@@ -29,14 +29,14 @@ def _trn_entries(lines: Iterable[tuple[int, str]], path: Path) -> Iterator[tuple
         yield number, id[1], " ".join(words)
 
 
-def read_sphinx(fileids: Path) -> list[Utterance]:
+def read_sphinx(fileids: Path, text: bool = True) -> list[Utterance]:
     """The utterances of etc/NAME.fileids, with audio in wav/ and words in etc/NAME.transcription."""
     names = list(dict.fromkeys(line.replace("\\", "/") for _, line in read_lines(fileids)))
     folders = [fileids.parent.parent / "wav", fileids.parent / "wav"]
     paths = find_audio(next(filter(Path.is_dir, folders), fileids.parent), names)
     ids = ids_from_paths(paths)
     texts = {}
-    if (transcription := fileids.with_suffix(".transcription")).exists():
+    if text and (transcription := fileids.with_suffix(".transcription")).exists():
         texts = _match_transcripts(transcription, names, ids)
     return [
         Utterance(id, path, speaker=id_from_name(Path(name).parent.name) or None, text=texts.get(id))

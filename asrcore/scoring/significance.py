@@ -26,13 +26,13 @@ class Interval(NamedTuple):
 def paired_interval(a: Score, b: Score) -> Interval:
     """The interval of `b.rate - a.rate`, from resampling the utterances that both were scored on."""
     _require_paired(a, b)
-    return _ratio_interval(b.errors - a.errors, a.lengths)
+    return ratio_interval(b.errors - a.errors, a.lengths)
 
 
 def paired_sentence_interval(a: Score, b: Score) -> Interval:
     """The interval of `b.sentence_error - a.sentence_error`."""
     _require_paired(a, b)
-    return _ratio_interval(np.sign(b.errors) - np.sign(a.errors), np.ones_like(a.lengths))
+    return ratio_interval(np.sign(b.errors) - np.sign(a.errors), np.ones_like(a.lengths))
 
 
 def _require_paired(a: Score, b: Score) -> None:
@@ -40,7 +40,7 @@ def _require_paired(a: Score, b: Score) -> None:
         raise UserError("the two scores cannot be compared", "Score both systems on the same, non-empty reference.")
 
 
-def _ratio_interval(differences: np.ndarray, lengths: np.ndarray) -> Interval:
+def ratio_interval(differences: np.ndarray, lengths: np.ndarray) -> Interval:
     """Percentiles of sum(w * differences) / sum(w * lengths), where w counts how often each utterance is drawn.
 
     Both arrays are (U,). Utterances that agree in both are interchangeable, so one multinomial count serves for

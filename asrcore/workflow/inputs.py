@@ -85,14 +85,19 @@ def read_speech(model: Model, corpus: Corpus) -> Speech:
 
 
 def read_pieces(
-    source: CorpusSource, *, channel: int | None = None, allow_pipes: bool = False, keep_transcribed: bool = False
+    source: CorpusSource,
+    *,
+    channel: int | None = None,
+    allow_pipes: bool = False,
+    keep_transcribed: bool = False,
+    text: bool = True,
 ) -> Pieces:
     """Read a corpus, and cut its long recordings at their pauses.
 
     Pieces have no text, so `keep_transcribed` leaves whole whatever has some. The pieces of one recording have one
     speaker, and so share a cepstral mean and a transform.
     """
-    whole = read_corpus(source, channel=channel, allow_pipes=allow_pipes)
+    whole = read_corpus(source, channel=channel, allow_pipes=allow_pipes, text=text)
     long = [each for each in whole if not (keep_transcribed and each.text is not None) and _is_long(each)]
     found = zip(long, map_batches(_cut, long, "Finding pauses" if long else ""), strict=True)
     cut = {utterance.id: pieces for utterance, pieces in found if pieces is not None}

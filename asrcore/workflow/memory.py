@@ -1,0 +1,49 @@
+"""What an experiment has worked out, kept on disk under a hash of everything that it came from."""
+
+import contextlib
+import inspect
+import json
+import pickle
+import uuid
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+from asrcore.cache import file_digest, fingerprint
+from asrcore.features.batches import Speech
+from asrcore.files import write_text
+from asrcore.recognizer.model import Model
+from asrcore.recognizer.storage import to_arrays
+
+
+def remembered(folder: Path, key: str, make: Callable[[], Any]) -> Any:
+    """The JSON that is stored under `key`, or else `make()`, which is stored."""
+    path = folder / f"{key}.json"
+    with contextlib.suppress(OSError, ValueError):
+        return json.loads(path.read_bytes())
+    value = make()
+    write_text(path, json.dumps(value))
+    return value
+
+
+def model_key(model: Model) -> str:
+    header, arrays = to_arrays(model)
+    return fingerprint(header, *arrays.values())
+
+
+def speech_key(speech: Speech) -> str:
+    return fingerprint([(batch.key, [each.speaker for each in batch.utterances]) for batch in speech.batches])
+
+
+def method_key(method: Any) -> str:
+    """Of a selector's or an adapter's settings and source file, so that editing one's own method runs it again."""
+    code = method.func if isinstance(method, partial) else method
+    try:
+        source = inspect.getfile(code if inspect.isfunction(code) else type(code))
+        return fingerprint(pickle.dumps(method), _digest_at_import(source))
+    except (pickle.PicklingError, AttributeError, TypeError, OSError):  # a lambda, or a notebook's cell
+        return uuid.uuid4().hex
+
+
+_digest_at_import = cache(file_digest)  # An edit takes effect only in the next process.

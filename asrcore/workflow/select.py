@@ -1,0 +1,177 @@
+"""Choose what to transcribe, and ask for it."""
+
+import json
+import logging
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from asrcore.adaptation.pool import Pool
+from asrcore.cache import fingerprint
+from asrcore.corpus.labels import LabelStore, Request
+from asrcore.corpus.model import Corpus, Utterance, some_of
+from asrcore.corpus.read import CorpusSource
+from asrcore.errors import UserError
+from asrcore.files import PathLike, write_text
+from asrcore.language.names import NameList
+from asrcore.parallel import workers
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.storage import save_model
+from asrcore.selection.budget import Budget, BudgetLike
+from asrcore.selection.evidence import Evidence, require_speakers
+from asrcore.selection.methods import DEFAULT, checked_choice, find_selector
+from asrcore.selection.selector import Random, Selector
+from asrcore.workflow.inputs import (
+    LexiconSource,
+    LmSource,
+    ModelSource,
+    NamesSource,
+    open_recognizer,
+    read_pieces,
+    read_speech,
+)
+from asrcore.workflow.labels import import_own_sheet, request_labels
+from asrcore.workflow.memory import model_key
+
+log = logging.getLogger(__name__)
+
+_ALTERNATIVES = 5
+
+
+def select(
+    model: ModelSource,
+    corpus: CorpusSource,
+    *,
+    budget: BudgetLike,
+    out: PathLike,
+    names: NamesSource = None,
+    lm: LmSource = None,
+    lexicon: LexiconSource = None,
+    method: str | None = None,
+    per_speaker: bool = False,
+    seed: int = 0,
+    hold_out: BudgetLike = 0,
+    channel: int | None = None,
+    allow_pipes: bool = False,
+    jobs: int | None = None,
+) -> list[Request]:
+    """Add a round to the selection in the folder `out`, and return what it asks for. No transcript is read.
+
+    `hold_out` is a random sample, on top of the budget, that is labelled first and on which `adapt` proves its gain.
+    """
+    if not isinstance(method or DEFAULT, str):
+        raise UserError("a selection must be able to name its method", "Give your own selector as 'module:name'.")
+    selector, budget, hold_out, store = find_selector(method), Budget.parse(budget), Budget.parse(hold_out), _store(out)
+    reading: dict[str, Any] = {"channel": channel, "allow_pipes": allow_pipes}
+    with workers(jobs):
+        recognizer = open_recognizer(model, names, lm, lexicon)
+        pieces = read_pieces(corpus, text=False, **reading)
+        evidence = _evidence(recognizer, pieces.corpus, store, per_speaker, seed)
+        requests = _requests(selector, evidence, budget, hold_out)
+    context = _recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
+    context |= {"corpus": _corpus_sources(store.directory, corpus, pieces.whole), **reading}
+    context |= {"method": method or DEFAULT, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
+    if isinstance(recognizer.grammar, NameList):
+        context["names"] = list(recognizer.grammar.names)
+    return request_labels(out, requests, context)
+
+
+def select_again(directory: PathLike, model: ModelSource | None = None, jobs: int | None = None) -> list[Request]:
+    """One more round like the last, as `model` hears the pool. That is best the one adapted to the labels so far."""
+    store = LabelStore(directory)
+    context = store.context
+    with workers(jobs):
+        recognizer = open_recognizer(
+            model or context["model"], context["names_file"], context["lm"], context["lexicon"]
+        )
+        reading = {option: context[option] for option in ("channel", "allow_pipes")}
+        corpus = read_pieces(context["corpus"], text=False, **reading).corpus
+        evidence = _evidence(recognizer, corpus, store, context["per_speaker"], context["seed"])
+        requests = _requests(find_selector(context["method"]), evidence, Budget.parse(context["budget"]), Budget(0))
+    return request_labels(directory, requests, context)
+
+
+def _store(out: PathLike) -> LabelStore:
+    if Path(out).exists() and not Path(out).is_dir():
+        raise UserError("is a file, not a folder", "Give a new folder, or that of an earlier selection.", out)
+    return LabelStore(out)
+
+
+def _evidence(recognizer: Recognizer, corpus: Corpus, store: LabelStore, per_speaker: bool, seed: int) -> Evidence:
+    if not corpus:
+        raise UserError("there is nothing to select from: the recordings hold only silence")
+    if per_speaker:
+        require_speakers(corpus)
+    asked, texts = _earlier_rounds(store, corpus) if store.rounds else (frozenset(), {})
+    pool = Pool(recognizer, corpus, read_speech(recognizer.model, corpus))
+    return Evidence(pool, per_speaker, seed, pool.human_labels(texts), asked)
+
+
+def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], dict[str, str]]:
+    """The ids that were asked for, and the texts that came back."""
+    asked = [request.utterance for request in store.requests()]
+    if changed := [each.id for each in asked if _place(corpus.by_id.get(each.id, each)) != _place(each)]:
+        cause = f"earlier rounds gave the ids {some_of(changed, 3)} to other audio than this corpus does"
+        raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
+    import_own_sheet(store.directory)
+    return frozenset(each.id for each in asked), store.labels()
+
+
+def _place(utterance: Utterance) -> tuple[str, float, float | None]:
+    """Without the folder, as a corpus may have been moved."""
+    return utterance.audio.stem, utterance.start, utterance.end
+
+
+def _requests(selector: Selector, evidence: Evidence, budget: Budget, hold_out: Budget) -> list[Request]:
+    held_out = Random().choose(replace(evidence, per_speaker=False), hold_out)
+    evidence = replace(evidence, asked=evidence.asked.union(held_out))
+    chosen = checked_choice(selector, evidence, budget)
+    _report(evidence, chosen, budget)
+    return [_request(evidence.pool, id, is_held) for ids, is_held in ((held_out, True), (chosen, False)) for id in ids]
+
+
+def _report(evidence: Evidence, chosen: list[str], budget: Budget) -> None:
+    seconds = dict(zip(evidence.ids, evidence.seconds, strict=True))
+    taken = sum(seconds[id] for id in chosen)
+    message = "Chose %s of %s utterances: %.1f of %.1f minutes."
+    log.info(message, f"{len(chosen):,}", f"{len(seconds):,}", taken / 60, evidence.seconds.sum() / 60)
+    left = budget.within(evidence.seconds).amount - (taken if budget.unit else len(chosen))
+    if budget.amount and (not chosen or left >= budget.costs(evidence.seconds).max()):
+        if len(chosen) == len(evidence.candidates):
+            log.warning("The budget is not spent, as no other utterance is left to ask for.")
+        else:
+            log.warning("The budget is not spent: the other utterances are too long, or too confident for this method.")
+
+
+def _request(pool: Pool, id: str, held_out: bool) -> Request:
+    result = pool.results[id]
+    confidences = tuple(word.confidence or 0.0 for word in result.words)
+    of_words = confidences if len(confidences) == len(result.text.split()) else ()
+    alternatives = tuple(each.text for each in result.hypotheses[:_ALTERNATIVES])
+    return Request(pool.corpus.by_id[id], result.text, result.confidence, of_words, alternatives, held_out)
+
+
+def _recognizer_sources(out: Path, recognizer: Recognizer, model: ModelSource, **grammar: Any) -> dict[str, Any]:
+    """Where later steps find the recogniser. One that exists only in memory is saved in the selection's folder."""
+    if all(each is None or isinstance(each, str | os.PathLike) for each in (model, *grammar.values())):
+        paths = {"model": model, **grammar}  # a name that is no file is that of a model in the package
+        return {
+            key: each and str(Path(each).absolute() if Path(each).exists() else each) for key, each in paths.items()
+        }
+    whole = recognizer.model
+    if recognizer.grammar is not whole.adapted_grammar:
+        whole = replace(whole, grammar=recognizer.grammar, adapted_grammar=None)
+    path = out / f"recognizer-{model_key(whole)[:8]}.model"
+    save_model(whole, path)
+    return {"model": str(path), **dict.fromkeys(grammar)}
+
+
+def _corpus_sources(out: Path, source: CorpusSource, corpus: Corpus) -> list[str]:
+    """Likewise for the corpus, which is saved as a manifest."""
+    if not isinstance(source, Corpus):
+        return [str(Path(each).absolute()) for each in ([source] if isinstance(source, str | os.PathLike) else source)]
+    text = "".join(json.dumps(vars(each) | {"audio": str(each.audio.absolute())}) + "\n" for each in corpus)
+    path = out / f"pool-{fingerprint(text)[:8]}.jsonl"
+    write_text(path, text)
+    return [str(path)]
