@@ -48,5 +48,6 @@ class PhoneSet:
         return sum(mark_of(name) not in ("", "0", "1", "2") for name in self.names) > 2
 
     def units(self, pronunciation: Sequence[str]) -> list[int]:
-        positions = [ONLY] if len(pronunciation) == 1 else [FIRST, *[INNER] * (len(pronunciation) - 2), LAST]
+        alone = FIRST if pronunciation[0] == SILENCE_NAME else ONLY  # A word of silence must not look like a pause.
+        positions = [alone] if len(pronunciation) == 1 else [FIRST, *[INNER] * (len(pronunciation) - 2), LAST]
         return [self.index[name] * POSITIONS + place for name, place in zip(pronunciation, positions, strict=True)]

@@ -48,7 +48,7 @@ class Alignment:
         units, starts, _ = self.unit_spans()
         opens = np.isin(units % POSITIONS, (FIRST, ONLY))
         starts, ends = starts[opens], np.append(starts[opens], len(self.steps))[1:]
-        spoken = np.flatnonzero(units[opens] // POSITIONS != SILENCE)[: len(self.words)]
+        spoken = np.flatnonzero(units[opens] != SILENCE * POSITIONS + ONLY)[: len(self.words)]
         return Spans(np.arange(len(spoken)), starts[spoken], ends[spoken])
 
 

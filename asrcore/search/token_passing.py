@@ -216,7 +216,7 @@ def close_trellis(nodes: np.ndarray, frame_count: int, arena: Arena) -> bool:
     last = arena.tokens[progress.tokens - 1]
     if last.node == END and last.frame == frame_count:
         return True
-    best = progress.first_token
+    best = min(progress.first_token, progress.tokens - 1)  # A frame whose scores overflow leaves no token.
     for token in range(best, progress.tokens):
         if nodes[arena.tokens[token].node].state != JUNCTION and arena.tokens[token].cost <= 0:
             best = token

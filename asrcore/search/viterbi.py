@@ -13,7 +13,7 @@ from asrcore.search.graph import MOST_LEVELS, Graph
 from asrcore.search.token_passing import Arena, Costs, Limits, close_trellis, pass_tokens
 from asrcore.search.trellis import RIVAL, TOKEN, Trellis, prune
 
-_Positive = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
+_Positive = Annotated[float, msgspec.Meta(ge=1e-3, le=1e6)]
 _MOST_CANDIDATES = 1 << 17
 _FIRST_TOKENS = 1 << 21
 
