@@ -1,7 +1,7 @@
 """A front end that splices frames and projects them, estimated on the aligned speech."""
 
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,10 +16,9 @@ from asrcore.training.settings import TrainSettings
 
 
 def projecting_front_end(model: Model, data: Data, settings: TrainSettings) -> FrontEnd:
-    classes, products = zip(
-        *map_batches(partial(_spliced_statistics, model, settings.splice), data, "LDA"), strict=True
-    )
-    projection = lda(total(classes), sum(products), settings.dimension)
+    parts = map_batches(partial(_spliced_statistics, model, settings.splice), data, "LDA")
+    classes, products = reduce(lambda a, b: (a[0] + b[0], a[1] + b[1]), parts)
+    projection = lda(classes, products, settings.dimension)
     model = replace(model, front_end=replace(model.front_end, projection=projection.astype(np.float32)))
     rotation = mllt(total(map_batches(partial(_projected_statistics, model), data, "MLLT")))
     return replace(model.front_end, projection=(rotation @ projection).astype(np.float32))
