@@ -1,0 +1,48 @@
+"""Which speech a model has been adapted to, so that none of it is counted twice.
+
+Each adaptation leaves a record in the model's history, with a sample of its utterances as hashes of their features.
+"""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+from asrcore.cache import fingerprint
+from asrcore.errors import UserError
+from asrcore.features.batches import Speech
+from asrcore.recognizer.model import Model
+
+log = logging.getLogger(__name__)
+
+STEP = "adapted"
+_SAMPLE = 64
+_SAME, _OTHER = 0.8, 0.05  # shares of a sample that is met again
+
+
+def utterance_hashes(speech: Speech) -> set[str]:
+    """They do not depend on ids or paths."""
+    return {
+        fingerprint(frames)[:10]
+        for batch in speech.batches
+        for frames in map(batch.static().of, range(len(batch.utterances)))
+        if len(frames)
+    }
+
+
+def with_record(model: Model, hashes: set[str], **facts: Any) -> Model:
+    return model.noting(step=STEP, **facts, sample=" ".join(sorted(hashes)[:_SAMPLE]))
+
+
+def starting_point(model: Model, hashes: set[str]) -> Model:
+    """The model to adapt to this speech: itself if the speech is new to it, and its base for a second round."""
+    samples = [str(record.get("sample", "")).split() for record in model.history if record.get("step") == STEP]
+    met = [len(hashes.intersection(sample)) / len(sample) for sample in samples if sample]
+    if all(share <= _OTHER for share in met):
+        return model
+    if min(met) < _SAME:
+        raise UserError(
+            "the model is already adapted to some of this speech, which would count twice, and to other speech too",
+            "Give the model from before it was adapted to this corpus.",
+        )
+    log.info("The model is already adapted to this corpus, so this round starts again from its base.")
+    return replace(model.unadapted(), history=tuple(record for record in model.history if record.get("step") != STEP))

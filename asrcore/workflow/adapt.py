@@ -1,0 +1,199 @@
+"""Adapt a model to a task or to its speakers, from a selection's labels or a corpus's transcripts."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_record
+from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
+from asrcore.adaptation.pool import Adapter, Label, Labels, Pool
+from asrcore.adaptation.proof import Proof, prove
+from asrcore.adaptation.self_training import SelfTraining
+from asrcore.corpus.labels import LabelStore, Request
+from asrcore.corpus.model import Corpus, Problem, report_problems, some_of
+from asrcore.corpus.read import CorpusSource
+from asrcore.errors import UserError
+from asrcore.files import PathLike
+from asrcore.language.names import NameList
+from asrcore.parallel import workers
+from asrcore.recognizer.aligner import BatchAlignment
+from asrcore.recognizer.model import GaussianSets, Model
+from asrcore.recognizer.storage import check_replaceable, save_model
+from asrcore.selection.evidence import Evidence, require_speakers
+from asrcore.selection.methods import find_selector
+from asrcore.selection.selector import Selector
+from asrcore.training.data import Part, aligned
+from asrcore.training.screening import screened
+from asrcore.workflow.inputs import (
+    LexiconSource,
+    LmSource,
+    ModelSource,
+    NamesSource,
+    open_model,
+    open_recognizer,
+    read_pieces,
+    read_speech,
+)
+from asrcore.workflow.labels import import_labels, import_own_sheet
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """The adapted model, and what it learnt from. There is a proof if the selection has held-out labels."""
+
+    model: Model
+    method: str
+    utterances: int
+    human_labels: int
+    proof: Proof | None
+
+    def __str__(self) -> str:
+        summary = (
+            f"Adapted by {self.method} to {self.utterances:,} utterances, {self.human_labels:,} with human labels."
+        )
+        untested = "To measure the gain, decode and score a test set, or give `asrcore select` a --hold-out."
+        return f"{summary}\n{self.proof or untested}"
+
+
+@dataclass(frozen=True)
+class _Answers:
+    """What people have said of a corpus."""
+
+    texts: Mapping[str, str]
+    held_out: Mapping[str, str] = field(default_factory=dict)  # a part of `texts`
+    unusable: frozenset[str] = frozenset()
+
+
+def adapt(
+    model: ModelSource,
+    corpus: CorpusSource,
+    out: PathLike | None = None,
+    *,
+    selection: PathLike | None = None,
+    labels: PathLike | None = None,
+    method: str | Adapter | None = None,
+    per_speaker: bool = False,
+    names: NamesSource = None,
+    lm: LmSource = None,
+    lexicon: LexiconSource = None,
+    channel: int | None = None,
+    allow_pipes: bool = False,
+    jobs: int | None = None,
+) -> Adaptation:
+    """Adapt a model, and write it to `out`.
+
+    The human labels are those of `selection`, into which the file `labels` is imported first, or else the corpus's
+    transcripts. The recogniser labels the rest. A selection also supplies the grammar and the adapter by default.
+    """
+    if out is not None:
+        check_replaceable(out)
+    context = _open_selection(selection, labels)
+    selector = find_selector(context["method"]) if context.get("method") else None
+    method = method or (selector and selector.adapter) or DEFAULT_ADAPTER
+    learn = partial(_learn, find_adapter(method), selector, per_speaker)
+    if names is None and lm is None:
+        names, lm = context.get("names_file"), context.get("lm")
+    channel = context.get("channel") if channel is None else channel
+    with workers(jobs):
+        corpus = read_pieces(
+            corpus, channel=channel, allow_pipes=allow_pipes, keep_transcribed=True, text=not selection
+        ).corpus
+        if per_speaker:
+            require_speakers(corpus)
+        answers = _Answers(corpus.transcripts()) if selection is None else _answers(LabelStore(selection), corpus)
+        pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
+        pool, human = _usable(pool.without(answers.unusable), answers.texts)
+        held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
+        proof = prove(pool, human, held_out, learn) if held_out else None
+        adapted = _carrying_grammar(learn(pool, human), pool)
+    facts: dict[str, Any] = {"method": _name_of(method), "utterances": len(pool.ids), "human_labels": len(human)}
+    adapted = with_record(adapted, hashes, **facts, per_speaker=per_speaker)
+    if out is not None:
+        save_model(adapted, out)
+    return Adaptation(adapted, **facts, proof=proof)
+
+
+def _open_selection(selection: PathLike | None, labels: PathLike | None) -> dict[str, Any]:
+    """Import what has been typed, and return how the selection was made."""
+    if selection is None:
+        if labels is not None:
+            raise UserError("--labels needs the selection that they answer", "Give its folder with --selection.")
+        return {}
+    context = LabelStore(selection).context
+    import_own_sheet(selection)
+    if labels is not None:
+        import_labels(selection, labels)
+    return context
+
+
+def _answers(store: LabelStore, corpus: Corpus) -> _Answers:
+    requests, texts = store.requests(), store.labels()
+    if strangers := [request.id for request in requests if request.id in texts and not _is_in(corpus, request)]:
+        cause = f"the corpus lacks these labelled utterances, or has other audio for them: {some_of(strangers)}"
+        raise UserError(cause, "Give the corpus that the selection was made from.", store.directory)
+    if requests and not texts:
+        log.warning("Nothing in %s is labelled yet, so only machine labels are used.", store.directory)
+    held_out = {request.id: texts[request.id] for request in requests if request.held_out and request.id in texts}
+    return _Answers(texts, held_out, frozenset(store.unusable()))
+
+
+def _is_in(corpus: Corpus, request: Request) -> bool:
+    """The corpus may have moved or been converted since."""
+    asked, found = request.utterance, corpus.by_id.get(request.id)
+    return found is not None and found.audio.stem == asked.audio.stem and abs(found.start - asked.start) < 0.05
+
+
+def _open_pool(
+    model: Model, corpus: Corpus, names: NamesSource, lm: LmSource, lexicon: LexiconSource
+) -> tuple[Pool, set[str]]:
+    speech = read_speech(model, corpus)
+    hashes = utterance_hashes(speech)
+    return Pool(open_recognizer(starting_point(model, hashes), names, lm, lexicon), corpus, speech), hashes
+
+
+def _usable(pool: Pool, texts: Mapping[str, str]) -> tuple[Pool, dict[str, Label]]:
+    """The pool and the labels, less the utterances whose labels do not fit their audio. Those are listed."""
+    if not pool.ids:
+        raise UserError("the corpus has no usable speech to adapt to")
+    human = pool.human_labels({id: texts[id] for id in pool.ids if id in texts})
+    problems = _misfits(pool, human)
+    report_problems(problems, len(human))
+    left_out = {problem.id for problem in problems}
+    if isinstance(names := pool.grammar, NameList):
+        unlisted = {texts[id] for id, label in human.items() if label.words and names.name_of(label.words) is None}
+        if unlisted:
+            log.warning("These labels are not on the name list; add any that should be: %s", some_of(sorted(unlisted)))
+    return pool.without(left_out), {id: label for id, label in human.items() if id not in left_out}
+
+
+def _misfits(pool: Pool, human: Labels) -> list[Problem]:
+    """By the test that training uses. A label with a new word cannot be judged by it."""
+    known = {id: label.words for id, label in human.items() if all(word in pool.model.lexicon for word in label.words)}
+    batches = [batch for batch in pool.speech.batches if any(utterance.id in known for utterance in batch.utterances)]
+    parts = [Part(batch, known, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
+    judge = replace(pool.model, base=GaussianSets(pool.model.acoustics(normalised=True).gaussians))
+    return screened(judge, aligned(pool.model, parts))[1] if parts else []
+
+
+def _learn(adapter: Adapter, selector: Selector | None, per_speaker: bool, pool: Pool, human: Labels) -> Model:
+    if isinstance(adapter, SelfTraining) or len(human) == len(pool.ids):  # neither needs the baseline's guesses
+        return adapter(pool, human, per_speaker)
+    return adapter(pool, (selector or Selector()).complete(Evidence(pool, per_speaker), human), per_speaker)
+
+
+def _carrying_grammar(model: Model, pool: Pool) -> Model:
+    """An adapted model decodes by default with the grammar that it was adapted on."""
+    is_new = pool.grammar is not pool.model.grammar and pool.grammar is not pool.model.adapted_grammar
+    return (
+        replace(model, grammar=pool.grammar, adapted_grammar=None)
+        if is_new and model.grammar is not pool.grammar
+        else model
+    )
+
+
+def _name_of(method: str | Adapter) -> str:
+    return method if isinstance(method, str) else getattr(method, "__name__", type(method).__name__)
