@@ -35,6 +35,8 @@ _PUBLIC = {
     "open_recognizer": "workflow.inputs",
     "train": "workflow.train",
     "decode": "workflow.decode",
+    "align": "workflow.align",
+    "tune": "workflow.tune",
     "adapt": "workflow.adapt",
     "check": "workflow.check",
     "explain": "workflow.explain",

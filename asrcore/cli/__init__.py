@@ -12,6 +12,7 @@ VERBS = {
     "check": "Summarise a corpus and list its problems.",
     "train": "Train a model from transcribed speech.",
     "decode": "Recognise speech.",
+    "tune": "Fit decoding weights and confidences to held-out speech.",
     "select": "Choose the utterances most worth transcribing.",
     "label": "Transcribe a selection in the browser.",
     "adapt": "Adapt a model to a task or to its speakers.",

@@ -14,10 +14,20 @@ from asrcore.cli import options
     "--nbest", type=click.IntRange(min=1), default=1, metavar="N", help="Hypotheses to list in results.jsonl."
 )
 @click.option("--out", type=options.PATH, metavar="DIR", help="Write text, results.jsonl and words.ctm here.")
+@click.option("--srt", is_flag=True, help="Also write subtitles for each recording.")
+@click.option("--lattices", is_flag=True, help="Also write each utterance's lattice, as HTK SLF.")
+@click.option("--rescore", type=options.PATH, metavar="ARPA", help="Rescore the lattices with a larger n-gram model.")
+@click.option("--reject", is_flag=True, help="Give no name for a query that seems not to be on the list.")
+@click.option("--beam", type=float, metavar="X", help="Wider is slower and more accurate.  [default: the model's]")
+@click.option("--lm-weight", type=float, metavar="X", help="The grammar's weight.  [default: the model's]")
+@click.option("--word-penalty", type=float, metavar="X", help="The cost of each word.  [default: the model's]")
 @options.reading
 @options.jobs
 def command(model: str, corpus: tuple[Path, ...], out: Path | None, **settings: Any) -> None:
-    """Recognise a corpus or audio files with MODEL, and print each utterance's id and words."""
+    """Recognise a corpus or audio files with MODEL, and print each utterance's id and words.
+
+    Long recordings are cut at their pauses, and their words are joined again.
+    """
     from asrcore.workflow.decode import as_text, decode
 
     results = decode(model, corpus, out=out, **settings)

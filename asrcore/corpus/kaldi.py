@@ -31,23 +31,24 @@ _CONVERTED = "converted-wav"
 _WRITTEN = ("segments", "text", "utt2spk", "spk2utt", "wav.scp")  # wav.scp comes last: it marks a whole directory
 _RESERVED_WORDS = re.compile(r"</?s>|#0\b")
 
-Segment = tuple[str, Path, float, float | None, int | None]  # id, audio, start, end, channel
+Segment = tuple[str, Path, float, float | None, int | None, str]  # id, audio, start, end, channel, recording
 
 
-def read_kaldi_directory(listing: Path, allow_pipes: bool = False) -> list[Utterance]:
+def read_kaldi_directory(listing: Path, allow_pipes: bool = False, text: bool = True) -> list[Utterance]:
     """The utterances of the wav.scp at `listing`, and of the segments, text and utt2spk beside it."""
     folder = listing.parent
     recordings = _read_recordings(listing, allow_pipes)
-    segments: list[Segment] = [(id, audio, 0.0, None, None) for id, audio in recordings.items()]
+    segments: list[Segment] = [(id, audio, 0.0, None, None, id) for id, audio in recordings.items()]
     if (folder / "segments").exists():
         segments = list(_read_segments(folder / "segments", recordings))
     ids = dict.fromkeys(segment[0] for segment in segments)
-    texts, speakers = (_read_optional(folder / name, ids) for name in ("text", "utt2spk"))
+    texts = _read_optional(folder / "text", ids) if text else {}
+    speakers = _read_optional(folder / "utt2spk", ids)
     if all(id == speaker for id, speaker in speakers.items()):  # Kaldi's way to say that speakers are unknown
         speakers = {}
     return [
-        Utterance(id, audio, start, end, speakers.get(id) or None, texts.get(id), channel)
-        for id, audio, start, end, channel in segments
+        Utterance(id, audio, start, end, speakers.get(id) or None, texts.get(id), channel, recording)
+        for id, audio, start, end, channel, recording in segments
     ]
 
 
@@ -83,7 +84,7 @@ def _read_segments(path: Path, recordings: dict[str, Path]) -> Iterator[Segment]
         start, end = span(seconds(fields[1], path, number), seconds(fields[2], path, number), path, number)
         channel = channel_number(fields[3], path, number) if len(fields) == 4 else None
         if fields[0] in recordings:
-            yield id, recordings[fields[0]], start, end, channel
+            yield id, recordings[fields[0]], start, end, channel, fields[0]
         else:
             unknown.setdefault(fields[0], number)
     if unknown:

@@ -3,7 +3,7 @@
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, overload
 
@@ -26,6 +26,7 @@ class Utterance:
     speaker: str | None = None
     text: str | None = None
     channel: int | None = None  # counted from 0
+    recording: str | None = field(default=None, compare=False)  # its name, where the corpus gives it one
 
 
 class Problem(NamedTuple):

@@ -23,6 +23,9 @@ class Timed(NamedTuple):
     end: float
     confidence: float | None = None
 
+    def later(self, seconds: float) -> "Timed":
+        return self._replace(start=round(self.start + seconds, 3), end=round(self.end + seconds, 3))
+
 
 class Track(NamedTuple):
     """One channel of a recording, as NIST's formats name it."""
@@ -110,12 +113,12 @@ def write_mlf(path: PathLike, labels: Mapping[str, Sequence[Timed]]) -> None:
     lines = [_MLF_HEADER]
     for id, items in labels.items():
         lines.append(f'"*/{_htk_escaped(id)}.lab"')
-        lines += (f"{round(i.start * _HTK_TICKS)} {round(i.end * _HTK_TICKS)} {_htk_word(i.label)}" for i in items)
+        lines += (f"{round(i.start * _HTK_TICKS)} {round(i.end * _HTK_TICKS)} {htk_word(i.label)}" for i in items)
         lines.append(".")
     write_text(path, "\n".join(lines) + "\n")
 
 
-def _htk_word(label: str) -> str:
+def htk_word(label: str) -> str:
     """Quoted where HTK would take it for a time, a quotation or two words."""
     return f'"{_htk_escaped(label)}"' if re.search(r"""^[\d'"]|\s""", label) else _htk_escaped(label)
 

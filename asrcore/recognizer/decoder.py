@@ -15,6 +15,7 @@ from asrcore.recognizer.graphs import decoding_graph
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.recognizer.results import Result, read_lattice
+from asrcore.recognizer.silence import is_steady, silent_lattice
 from asrcore.recognizer.speakers import FEWEST_FRAMES, with_transforms
 from asrcore.search.alignment import Alignment
 from asrcore.search.lattice import Lattice
@@ -53,15 +54,19 @@ class Recognizer:
         self, batch: Batch, nbest: int = 1, lattices: bool = False, only: Container[str] | None = None
     ) -> list[Result]:
         plain, settings, results = self.model.front_end(batch), self.model.decoding, []
+        static = batch.static()
         for group in hear(self.model, self.normalise_batch(batch, plain), plain):
             search = Search(group.acoustics, settings)
             for index, frames in group.utterances():
                 if only is not None and batch.utterances[index].id not in only:
                     continue
-                trellis = search.run(self.graph, frames)
-                lattice = Lattice.of(trellis, settings)
+                if is_steady(static.of(index)):
+                    lattice, complete = silent_lattice(len(frames), self.graph.words), True
+                else:
+                    trellis = search.run(self.graph, frames)
+                    lattice, complete = Lattice.of(trellis, settings), trellis.complete
                 id = batch.utterances[index].id
-                result = read_lattice(id, lattice, trellis.complete, self.model, self.grammar, nbest)
+                result = read_lattice(id, lattice, complete, self.model, self.grammar, nbest)
                 results.append(replace(result, lattice=lattice) if lattices else result)
         return results
 

@@ -20,11 +20,16 @@ Grammar = NameList | NGramModel
 
 EVERYONE = ""  # the key, among a model's adaptations, of the one that is for no speaker in particular
 
+_Weight = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
+
 
 class DecodeSettings(SearchSettings, frozen=True, forbid_unknown_fields=True):
     """The search's settings, and how its costs become probabilities."""
 
-    posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 1.0
+    posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 1.0  # of the costs of names
+    minimum_risk: bool = True  # a sentence is the one with the fewest expected word errors, not the likeliest
+    word_confidence: tuple[_Weight, _Weight] = (0.0, 1.0)  # the log odds are a + b logit(the word's posterior)
+    listed: tuple[_Weight, _Weight, _Weight] = (0.0, 0.0, 0.0)  # likewise a + b logit(the name's posterior) + c misfit
 
 
 class GaussianSets(NamedTuple):
@@ -50,6 +55,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model of {self.tree.state_count:,} states and {len(self.lexicon):,} words>"
+
+    def _repr_html_(self) -> str:
+        from asrcore.recognizer.description import describe
+
+        return describe(self)._repr_html_()
 
     @property
     def is_speaker_adaptive(self) -> bool:

@@ -38,3 +38,29 @@ def roc_area(confidences: ArrayLike, correct: ArrayLike) -> float:
         return float("nan")
     beaten = (np.searchsorted(of_wrong, of_right, "left") + np.searchsorted(of_wrong, of_right, "right")) / 2
     return float(beaten.mean() / len(of_wrong))
+
+
+def logit(probabilities: ArrayLike) -> np.ndarray:
+    """log(p / (1 - p)). A pruned search gives posteriors of 0 and 1, which are taken as merely close to those."""
+    p = np.clip(probabilities, 1e-3, 1 - 1e-3)
+    return np.log(p / (1 - p))
+
+
+def logistic(weights: ArrayLike, *evidence: ArrayLike) -> np.ndarray:
+    """p = 1 / (1 + exp(-w[0] - w[1] x1 - w[2] x2 ...)) for K kinds of evidence, (N,) each, and weights (K + 1,)."""
+    w = np.asarray(weights)
+    return (1 + np.tanh((w[0] + w[1:] @ np.array(evidence)) / 2)) / 2
+
+
+def fit_logistic(start: ArrayLike, correct: ArrayLike, *evidence: ArrayLike) -> tuple[float, ...]:
+    """The likeliest weights for `logistic`. A unit Gaussian prior about `start` holds them when examples are few."""
+    from scipy.optimize import minimize
+
+    x, right = np.array([np.ones(np.shape(correct)), *evidence]), np.asarray(correct, dtype=float)
+
+    def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
+        odds, change = w @ x, w - start
+        value = (np.logaddexp(0, odds) - right * odds).sum() + change @ change / 2
+        return value, x @ (logistic(w, *evidence) - right) + change
+
+    return tuple(minimize(loss, start, jac=True).x.round(3).tolist())

@@ -1,10 +1,11 @@
 """The arguments that several verbs share. Each may be a path, or the object itself."""
 
-import logging
+from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
 from asrcore.corpus.audio import duration
+from asrcore.corpus.entries import ids_from_paths
 from asrcore.corpus.model import Corpus, Utterance, report_problems
 from asrcore.corpus.pauses import cut_at_pauses
 from asrcore.corpus.read import CorpusSource, read_corpus
@@ -20,8 +21,6 @@ from asrcore.recognizer.model import Grammar, Model
 from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.storage import load_model
 from asrcore.resources import DATA
-
-log = logging.getLogger(__name__)
 
 ModelSource = Model | PathLike
 NamesSource = NameList | PathLike | None
@@ -67,14 +66,18 @@ def open_recognizer(
     model: ModelSource, names: NamesSource = None, lm: LmSource = None, lexicon: LexiconSource = None
 ) -> Recognizer:
     """A model that is ready to decode, by default with its own grammar. A lexicon adds to the model's own."""
-    model, grammar = open_model(model), open_grammar(names, lm)
-    if lexicon is not None:
-        extra = open_lexicon(lexicon)
-        extra.check_phones(model.tree.phones.index)
-        model = replace(model, lexicon=model.lexicon.extended(extra))
+    model, grammar = with_lexicon(open_model(model), lexicon), open_grammar(names, lm)
     if isinstance(grammar, NameList):
         model = with_new_words(model, grammar.unknown_words(model.lexicon))
     return Recognizer(model, grammar)
+
+
+def with_lexicon(model: Model, lexicon: LexiconSource) -> Model:
+    if lexicon is None:
+        return model
+    extra = open_lexicon(lexicon)
+    extra.check_phones(model.tree.phones.index)
+    return replace(model, lexicon=model.lexicon.extended(extra))
 
 
 def read_speech(model: Model, corpus: Corpus) -> Speech:
@@ -97,11 +100,22 @@ def read_pieces(
     Pieces have no text, so `keep_transcribed` leaves whole whatever has some. The pieces of one recording have one
     speaker, and so share a cepstral mean and a transform.
     """
-    whole = read_corpus(source, channel=channel, allow_pipes=allow_pipes, text=text)
+    whole = _with_recordings(read_corpus(source, channel=channel, allow_pipes=allow_pipes, text=text))
     long = [each for each in whole if not (keep_transcribed and each.text is not None) and _is_long(each)]
     found = zip(long, map_batches(_cut, long, "Finding pauses" if long else ""), strict=True)
     cut = {utterance.id: pieces for utterance, pieces in found if pieces is not None}
     return Pieces(Corpus(piece for each in whole for piece in cut.get(each.id, [each])), whole, cut)
+
+
+def _with_recordings(corpus: Corpus) -> Corpus:
+    """A recording that the corpus does not name goes by its utterance's id if it is just that, else by its file's name."""
+    uses = Counter(each.audio for each in corpus if each.recording is None)
+    stems = dict(zip(uses, ids_from_paths(list(uses)), strict=True))
+
+    def name(each: Utterance) -> str:
+        return each.id if uses[each.audio] == 1 and each.start == 0 and each.end is None else stems[each.audio]
+
+    return Corpus(each if each.recording else replace(each, recording=name(each)) for each in corpus)
 
 
 def _is_long(utterance: Utterance) -> bool:

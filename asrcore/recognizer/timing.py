@@ -1,0 +1,48 @@
+"""The times of a transcript's words and phones."""
+
+from typing import NamedTuple
+
+from asrcore.corpus.timed import Timed
+from asrcore.features.batches import Batch
+from asrcore.phones import POSITIONS, SILENCE
+from asrcore.recognizer.aligner import Transcripts, align_batch
+from asrcore.recognizer.misfit import batch_misfits
+from asrcore.recognizer.model import Model
+from asrcore.recognizer.speakers import with_transforms
+from asrcore.search.alignment import Alignment, Spans
+
+
+class Timing(NamedTuple):
+    """Times count from the start of the utterance. Pauses are the gaps."""
+
+    words: list[Timed]
+    phones: list[Timed]
+    misfit: float
+
+
+def time_batch(model: Model, transcripts: Transcripts, batch: Batch) -> dict[str, Timing]:
+    """For the utterances that can be aligned. A speaker-adaptive model aligns again after fitting the speakers."""
+    plain = model.front_end(batch)
+    aligned = align_batch(model, batch, transcripts, plain)
+    if model.is_speaker_adaptive:
+        batch = with_transforms(model, batch, aligned.states, plain)
+        aligned = align_batch(model, batch, transcripts, plain)
+    misfits = batch_misfits(model, batch, aligned).tolist()
+    return {
+        utterance.id: _timing(model, alignment, misfits[index])
+        for index, utterance in enumerate(batch.utterances)
+        if (alignment := aligned.of(index, transcripts[utterance.id]))
+    }
+
+
+def _timing(model: Model, alignment: Alignment, misfit: float) -> Timing:
+    shift, names, spellings = model.front_end.settings.frame_shift, model.tree.phones.names, model.lexicon.spellings
+
+    def timed(spans: Spans) -> list[tuple[int, float, float]]:
+        rows = zip(*(column.tolist() for column in spans), strict=True)
+        return [(label, round(start * shift, 3), round(end * shift, 3)) for label, start, end in rows]
+
+    spelt = [spellings.get(key, key) for key in alignment.words]
+    words = [Timed(spelt[word], start, end) for word, start, end in timed(alignment.word_spans())]
+    phones = [(unit // POSITIONS, start, end) for unit, start, end in timed(alignment.unit_spans())]
+    return Timing(words, [Timed(names[phone], start, end) for phone, start, end in phones if phone != SILENCE], misfit)
