@@ -54,8 +54,9 @@ class Experiment:
         lm: LmSource = None,
         lexicon: LexiconSource = None,
         per_speaker: bool = False,
+        prefix: str = "",  # of every system's name, where several experiments share a folder
     ) -> None:
-        self.out, self.per_speaker = Path(out), per_speaker
+        self.out, self.per_speaker, self._prefix = Path(out), per_speaker, prefix
         transcribed, self.test = _transcribed(pool, "pool"), _transcribed(test, "test set")
         if per_speaker:
             require_speakers(transcribed)
@@ -193,6 +194,7 @@ class Experiment:
         return self._scored(BASELINE, fingerprint(model_key(self.pool.model), self._test_key), lambda: self.pool.model)
 
     def _scored(self, name: str, key: str, make: Callable[[], Model]) -> Outcome:
+        name = self._prefix + name
         run = remembered(self.out / "memory", key, lambda: self._decode(make))
         text = "".join(f"{id} {words}".rstrip() + "\n" for id, words in run["hypotheses"].items())
         write_text(self.out / "systems" / name / "text", text)
