@@ -16,6 +16,8 @@ from asrcore.selection.selector import Selector
 from asrcore.workflow.experiment import Experiment
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource
 from asrcore.workflow.outcome import Outcome
+from asrcore.workflow.points import simulated_points
+from asrcore.workflow.results_folder import write_results
 
 
 def simulate(
@@ -39,7 +41,7 @@ def simulate(
 
     The folder `out` gets results.json, report.html and systems/NAME/text. A run that was stopped goes on where it was.
     """
-    from asrcore.report.simulation import write_simulation_report
+    from asrcore.report.experiments import write_simulation_report
 
     if not (methods and budgets and seeds > 0 and rounds > 0):
         raise UserError("there is nothing to simulate", "Give at least one method, budget, seed and round.")
@@ -54,5 +56,6 @@ def simulate(
         for method, budget, adapter, seed in itertools.product(methods, parsed, adapters or [None], range(seeds)):
             experiment.run(method, budget, seed, adapter, rounds=rounds)
             experiment.write_results()
-    write_simulation_report(experiment.out / "report.html", experiment.results())
+    results = write_results(experiment.out, experiment.results() | {"points": simulated_points(experiment.outcomes)})
+    write_simulation_report(experiment.out / "report.html", results)
     return experiment.outcomes

@@ -1,0 +1,107 @@
+"""Plots of points: error against labels, and changes with their intervals."""
+
+import itertools
+import math
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from asrcore.report.points import Point, Points, by_method
+from asrcore.report.style import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, styled
+
+_USUAL_COLOURS = {  # so that a method looks the same in every plot
+    "ours": RED,
+    "random": ORANGE,
+    "lowest confidence": GREEN,
+    "two-stage KL": BLUE,
+    "KL": BLUE,
+    "GSD": PURPLE,
+    "corrected GSD": SKY,
+    "oracle": INK,
+}
+_MARKERS = "osD^vPX"
+_LEVELS = (":", "--", "-.", (0, (8, 2)), (0, (1, 4)))
+_MOST_SPEAKERS = 12
+
+
+@styled()
+def learning_curves(results: Points, points: Sequence[Point]) -> Figure:
+    """A line for each method, and a level for each point that has no budget."""
+    figure = new_figure(height=3.8)
+    _draw_curves(figure.subplots(), results, points)
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+@styled()
+def speaker_curves(results: Points, points: Sequence[Point]) -> Figure:
+    figure, panels = speaker_panels(sorted(points[0].speakers))
+    for speaker, axes in panels.items():
+        _draw_curves(axes, results, points, speaker)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=4)
+    return figure
+
+
+def speaker_panels(speakers: Sequence[str]) -> tuple[Figure, dict[str, Axes]]:
+    """A titled panel for each of the first few speakers."""
+    speakers = speakers[:_MOST_SPEAKERS]
+    columns = min(len(speakers), 3)
+    rows = math.ceil(len(speakers) / columns)
+    figure = new_figure(height=0.4 + 2.4 * rows)
+    return figure, {name: figure.add_subplot(rows, columns, n, title=name) for n, name in enumerate(speakers, 1)}
+
+
+def _draw_curves(axes: Axes, results: Points, points: Sequence[Point], speaker: str | None = None) -> None:
+    def value(point: Point) -> float:
+        return results.percent(point.error if speaker is None else point.speakers[speaker])
+
+    budgeted = [point for point in points if point.budget]
+    by_count = all(str(point.budget).isdigit() for point in budgeted)
+    looks = zip(itertools.cycle(COLOURS), itertools.cycle(_MARKERS))
+    for (method, own), (next_colour, marker) in zip(by_method(budgeted).items(), looks, strict=False):
+        colour = _USUAL_COLOURS.get(method, next_colour)
+        spent = [point.labels if by_count else 100 * point.share for point in own]
+        axes.plot(spent, [value(point) for point in own], color=colour, marker=marker, label=method)
+        if speaker is None:
+            lows, highs = ([results.percent(end(point.errors)) for point in own] for end in (min, max))
+            axes.vlines(spent, lows, highs, color=colour, alpha=0.35, linewidth=5)
+    for point, dashes in zip((point for point in points if not point.budget), itertools.cycle(_LEVELS)):
+        axes.axhline(value(point), color=INK if point.labels else GREY, ls=dashes, linewidth=1, label=point.method)
+    axes.set(xlabel="utterances labelled" if by_count else "audio labelled, %", ylabel=f"{results.measure}, %")
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    axes.grid(axis="y")
+
+
+@styled()
+def changes(results: Points, points: Sequence[Point], other: str) -> Figure:
+    """Each point's change from `other`, with its interval."""
+    points = [point for point in points if other in point.versus]
+    figure = new_figure(height=0.8 + 0.3 * len(points))
+    axes = figure.subplots()
+    for row, point in enumerate(points):
+        estimate, low, high = (results.percent(rate) - results.percent(0) for rate in point.versus[other])
+        colour = {"good": GREEN, "bad": RED}.get(results.change(point.versus[other]).tone, BLUE)
+        axes.plot([low, high], [row, row], color=colour)
+        axes.plot(estimate, row, "o", color=colour)
+    axes.axvline(0, color=INK, linewidth=1)
+    axes.set_yticks(range(len(points)), [point.method for point in points], color=INK)
+    axes.set(xlabel=f"points of {results.measure}, against {other}", ylim=(len(points) - 0.5, -0.5))
+    axes.grid(axis="x")
+    return figure
+
+
+@styled()
+def speaker_changes(results: Points, before: Point, after: Point) -> Figure:
+    figure = new_figure(height=2.8)
+    axes, speakers = figure.subplots(), list(before.speakers)
+    for point, shift, colour in ((before, -0.2, GREY), (after, 0.2, BLUE)):
+        values = [results.percent(point.speakers[speaker]) for speaker in speakers]
+        bars = axes.bar([n + shift for n in range(len(speakers))], values, 0.38, color=colour, label=point.method)
+        axes.bar_label(bars, fmt="%.0f", fontsize=8)
+    axes.set_xticks(range(len(speakers)), speakers)
+    axes.set(ylabel=f"{results.measure}, %")
+    figure.legend(loc="outside upper left", ncols=2)
+    return figure
