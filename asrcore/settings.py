@@ -42,7 +42,9 @@ def _refuse_unknown_keys(
     table: Any, kind: msgspec.inspect.Type, source: str | PathLike[str] | None, prefix: str = ""
 ) -> None:
     """msgspec can refuse them too, but cannot say which keys there are."""
-    if not isinstance(kind, msgspec.inspect.StructType) or not isinstance(table, Mapping):
+    if not isinstance(kind, msgspec.inspect.StructType | msgspec.inspect.DataclassType) or not isinstance(
+        table, Mapping
+    ):
         return
     known = {field.encode_name: field.type for field in kind.fields}
     for key, value in table.items():
