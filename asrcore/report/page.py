@@ -1,10 +1,12 @@
 """Self-contained HTML pages. Every template extends templates/page.html, and every value in it is escaped."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from asrcore.errors import UserError
 from asrcore.files import PathLike, write_text
 
 
@@ -24,4 +26,6 @@ def render(template: str, **values: Any) -> str:
 
 
 def write_page(path: PathLike, template: str, **values: Any) -> None:
+    if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise UserError("exists, and is not a page", "Give a name that ends in .html.", path)
     write_text(path, render(template, **values))

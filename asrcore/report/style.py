@@ -46,9 +46,15 @@ def styled() -> Iterator[None]:
         yield
 
 
+class _Figure(Figure):
+    def _repr_svg_(self) -> str:
+        """A notebook displays it, even without pyplot."""
+        return str(svg(self))
+
+
 def new_figure(width: float = 9.0, height: float = 3.4) -> Figure:
     """Sizes are in inches, and the column of a page is 9 wide."""
-    return Figure((width, height), layout="constrained")
+    return _Figure((width, height), layout="constrained")
 
 
 def svg(figure: Figure) -> Markup:

@@ -40,6 +40,15 @@ class Alignment:
         """(T,) each frame's phone."""
         return self.steps // (MOST_STATES * POSITIONS)
 
+    def _repr_html_(self) -> str:
+        from asrcore.scoring.tables import Sheet, as_html
+
+        rows = [
+            [self.words[word], f"{start} to {end}", " ".join(map(str, dict.fromkeys(self.states[start:end].tolist())))]
+            for word, start, end in zip(*self.word_spans(), strict=True)
+        ]
+        return as_html(Sheet(["word", "frames", "tied states"], rows, "", labels=3))
+
     def unit_spans(self) -> Spans:
         return unit_spans(self.steps)
 

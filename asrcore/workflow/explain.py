@@ -1,0 +1,92 @@
+"""Recognise one utterance, and keep what every stage made of it."""
+
+import msgspec
+import numpy as np
+
+from asrcore.corpus.audio import duration, read_audio
+from asrcore.corpus.model import Corpus, Utterance, some_of
+from asrcore.corpus.read import CorpusSource, read_corpus
+from asrcore.errors import UserError
+from asrcore.features.batches import Batch
+from asrcore.files import PathLike
+from asrcore.parallel import workers
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.groups import hear
+from asrcore.report.explain import write_explanation
+from asrcore.report.explanation import Explanation, Hearing
+from asrcore.report.model_plots import check_versions
+from asrcore.search.forward_backward import state_posteriors
+from asrcore.search.viterbi import Search
+from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
+
+LONGEST_SECONDS = 40  # Every token of the search is kept.
+_NBEST = 10
+
+
+def explain(
+    model: ModelSource,
+    audio: CorpusSource,
+    *,
+    out: PathLike | None = None,
+    id: str | None = None,
+    adapted: ModelSource | None = None,
+    names: NamesSource = None,
+    lm: LmSource = None,
+    lexicon: LexiconSource = None,
+    channel: int | None = None,
+    allow_pipes: bool = False,
+    jobs: int | None = None,
+) -> Explanation:
+    """Follow an audio file, or the utterance `id` of a corpus, through the recogniser. `out` gets a page of it.
+
+    As in `decode`, the speaker's other utterances help to estimate the cepstral mean and the fMLLR transform.
+    """
+    corpus = read_corpus(audio, channel=channel, allow_pipes=allow_pipes)
+    utterance = _chosen(corpus, id)
+    with workers(jobs):
+        recognizers = [open_recognizer(each, names, lm, lexicon) for each in (model, adapted) if each is not None]
+        check_versions(recognizers[0].model, recognizers[-1].model)
+        samples = _samples(utterance, recognizers[0])
+        speaker = Corpus(each for each in corpus if each == utterance or each.speaker == (utterance.speaker or ""))
+        batches = read_speech(recognizers[0].model, speaker).batches
+        batch = next(batch for batch in batches if any(each.id == utterance.id for each in batch.utterances))
+        explanation = Explanation(utterance, samples, *(_hearing(each, batch, utterance.id) for each in recognizers))
+        if out is not None:
+            write_explanation(out, explanation)
+    return explanation
+
+
+def _chosen(corpus: Corpus, id: str | None) -> Utterance:
+    if id is None and len(corpus) == 1:
+        return corpus[0]
+    if id is None or id not in corpus.by_id:
+        cause = f"there are {len(corpus):,} utterances" if id is None else f"there is no utterance {id!r}"
+        raise UserError(cause, f"Choose one with --id: {some_of(list(corpus.by_id), 5)}")
+    return corpus.by_id[id]
+
+
+def _samples(utterance: Utterance, recognizer: Recognizer) -> np.ndarray:
+    settings = recognizer.model.front_end.settings
+    if duration(utterance) > LONGEST_SECONDS:
+        remedy = "Cut it with `asrcore segment`, and choose a piece with --id."
+        raise UserError(f"over {LONGEST_SECONDS} seconds is too long to explain", remedy, utterance.audio)
+    samples = read_audio(utterance, settings.sample_rate)
+    if not settings.frame_count(len(samples)):
+        raise UserError("the audio is shorter than one frame", path=utterance.audio)
+    return samples
+
+
+def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
+    model, batch = recognizer.model, recognizer.normalise_batch(batch)
+    index = [each.id for each in batch.utterances].index(id)
+    group = next(group for group in hear(model, batch) if index in group.members)
+    frames = group.frames.of(index)
+    free_words = msgspec.structs.replace(model.decoding, word_penalty=0.0)  # which forward-backward needs
+    trellises = {
+        settings: Search(group.acoustics, settings).run(recognizer.graph, frames, keep_all=True)
+        for settings in dict.fromkeys([model.decoding, free_words])
+    }
+    posteriors = state_posteriors(trellises[free_words]) if trellises[free_words].complete else None
+    (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
+    gaussians = group.acoustics.gaussians
+    return Hearing(model, frames, group.is_normalised, gaussians, trellises[model.decoding], posteriors, result)
