@@ -1,0 +1,60 @@
+"""What the lessons share: the demo corpus, which is synthetic speech, and a simple model trained on it."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from asrcore.adaptation.pool import Pool
+from asrcore.corpus.model import Corpus
+from asrcore.corpus.read import read_corpus
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.model import Model
+from asrcore.resources import DATA
+from asrcore.search.alignment import Alignment
+from asrcore.workflow.inputs import read_speech
+from asrcore.workflow.train import train
+
+DEMO = DATA / "demo"
+
+
+def show(*functions: Callable) -> None:
+    """Print their code."""
+    print("\n".join(inspect.getsource(function) for function in functions))
+
+
+@cache
+def demo_corpus(split: str) -> Corpus:
+    """The clean sentences of `train`, or the noisy names of `pool` or `test`."""
+    return read_corpus(DEMO / split)
+
+
+@cache
+def demo_model() -> Model:
+    """Triphones with diagonal Gaussians, on MFCC and their differences."""
+    config = {"training": {"last_stage": "triphone"}}
+    return train(demo_corpus("train"), DEMO / "lexicon.txt", names=DEMO / "names.txt", config=config)
+
+
+@cache
+def demo_pool(split: str) -> Pool:
+    """A split as the model hears it, without its transcripts."""
+    return Pool(Recognizer(demo_model()), demo_corpus(split), read_speech(demo_model(), demo_corpus(split)))
+
+
+@cache
+def aligned_speech(split: str) -> dict[str, tuple[np.ndarray, Alignment]]:
+    """By id, each utterance's (T, 39) frames and their alignment with its true transcript."""
+    pool, frames = demo_pool(split), {}
+    for batch in pool.speech.batches:
+        features = pool.model.front_end(batch)
+        frames |= {utterance.id: features.of(index) for index, utterance in enumerate(batch.utterances)}
+    words = {id: pool.model.lexicon.split(text) for id, text in demo_corpus(split).transcripts().items()}
+    return {id: (frames[id], alignment) for id, alignment in pool.align(words).items()}
+
+
+def accuracy(model: Model) -> float:
+    """The share of the test split's names that a model gets right."""
+    results, truth = Recognizer(model).decode(demo_pool("test").speech), demo_corpus("test").transcripts()
+    return float(np.mean([result.text == truth[id] for id, result in results.items()]))
