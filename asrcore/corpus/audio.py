@@ -12,6 +12,7 @@ import soxr
 
 from asrcore.corpus.model import Problem, Utterance
 from asrcore.corpus.recording import Recording
+from asrcore.corpus.stored import holds_features, read_stored
 from asrcore.errors import UserError
 from asrcore.files import atomic_path
 
@@ -61,6 +62,9 @@ def duration(utterance: Utterance) -> float:
     """Seconds, from the segment's times or else the recording's header."""
     if utterance.end is not None:
         return utterance.end - utterance.start
+    if holds_features(utterance.audio):
+        stored = read_stored(utterance.audio)
+        return len(stored.frames) * stored.frame_shift
     with Recording(utterance.audio) as recording:
         return max(recording.length() / recording.rate - utterance.start, 0.0)
 

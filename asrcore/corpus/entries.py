@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from asrcore.corpus.model import some_of
+from asrcore.corpus.stored import archive_of
 from asrcore.errors import UserError
 from asrcore.files import read_lines
 
@@ -107,6 +108,6 @@ def locate(names: list[str], folders: list[Path]) -> list[Path]:
     """The paths that a list of audio files means: relative to whichever folder holds most of a sample of them."""
     if any("\\" in name for name in names):
         names = [name.replace("\\", "/") for name in names]
-    sample = names[:: max(len(names) // 20, 1)]
+    sample = list(map(archive_of, names[:: max(len(names) // 20, 1)]))
     base = max(folders, key=lambda folder: sum(os.path.exists(folder / name) for name in sample))  # noqa: PTH110
     return [base / name if name[:2] != "~/" else Path.home() / name[2:] for name in names]

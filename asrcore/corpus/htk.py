@@ -11,7 +11,7 @@ from asrcore.files import PathLike
 
 # A parameter kind is one basic kind plus any qualifiers.
 MFCC, FBANK, USER, PLP = 6, 7, 9, 11
-WITH_ENERGY, WITH_C0 = 0o100, 0o20000
+WITH_ENERGY, WITH_DIFFERENCES, WITH_C0 = 0o100, 0o400, 0o20000
 _COMPRESSED, _CHECKSUM = 0o2000, 0o10000
 _BASIC_KIND = 0o77
 _INTEGER_KINDS = (0, 5, 10)  # waveforms, integer reflection coefficients and vector-quantised data

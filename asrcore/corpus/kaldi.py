@@ -22,6 +22,7 @@ from asrcore.corpus.entries import (
 from asrcore.corpus.model import Corpus, Utterance, some_of
 from asrcore.corpus.pipes import run_pipes
 from asrcore.corpus.recording import Recording
+from asrcore.corpus.stored import holds_features
 from asrcore.errors import UserError
 from asrcore.files import PathLike, write_text
 
@@ -39,7 +40,8 @@ def read_kaldi_directory(listing: Path, allow_pipes: bool = False, text: bool = 
     folder = listing.parent
     recordings = _read_recordings(listing, allow_pipes)
     segments: list[Segment] = [(id, audio, 0.0, None, None, id) for id, audio in recordings.items()]
-    if (folder / "segments").exists():
+    is_cut_already = all(map(holds_features, recordings.values()))  # a feats.scp lists utterances, not recordings
+    if (folder / "segments").exists() and not is_cut_already:
         segments = list(_read_segments(folder / "segments", recordings))
     ids = dict.fromkeys(segment[0] for segment in segments)
     texts = _read_optional(folder / "text", ids) if text else {}

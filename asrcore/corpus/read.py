@@ -91,8 +91,9 @@ def _read_listing(path: Path, allow_pipes: bool, text: bool) -> list[Utterance]:
 
 
 def _read_directory(root: Path, allow_pipes: bool, text: bool) -> list[Utterance]:
-    if (root / "wav.scp").exists():
-        return read_kaldi_directory(root / "wav.scp", allow_pipes, text)
+    for listing in (root / "wav.scp", root / "feats.scp"):
+        if listing.exists():
+            return read_kaldi_directory(listing, allow_pipes, text)
     if (root / "validated.tsv").exists():  # Common Voice, whose other tables are parts of this one or rejects
         return read_manifest(root / "validated.tsv")
     files = list(files_under(root))

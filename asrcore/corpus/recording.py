@@ -10,6 +10,7 @@ import numpy as np
 import soundfile
 
 from asrcore.corpus.headers import CONVERT, RepairedFile, inspect_header
+from asrcore.corpus.stored import holds_features
 from asrcore.errors import UserError
 
 _RATES = range(4000, 768_001)
@@ -43,6 +44,8 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
 
     def _open(self) -> None:
         self._resources.close()
+        if holds_features(self.path):
+            raise UserError("holds features, and this needs audio", "Give the recordings instead.", self.path)
         try:
             if not self.path.is_file():
                 raise UserError("there is no such file", "Correct the path.", self.path)

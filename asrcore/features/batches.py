@@ -15,6 +15,7 @@ import numpy as np
 from asrcore.cache import Arrays, cached_arrays, code_digest, file_digest, fingerprint
 from asrcore.corpus.audio import duration, read_many
 from asrcore.corpus.model import Corpus, Problem, Utterance
+from asrcore.corpus.stored import holds_features, read_stored
 from asrcore.errors import UserError
 from asrcore.features.extract import static_features
 from asrcore.features.settings import FeatureSettings
@@ -71,17 +72,36 @@ class Batch:
 
     def _extract(self) -> Arrays:
         parts, problems, settings = [], [], self.settings
-        for utterance, samples in read_many(self.utterances, settings.sample_rate):
-            if isinstance(samples, Problem):
-                problems.append(samples)
+        for utterance, frames in self._stored() if settings.kind == "stored" else self._computed():
+            if isinstance(frames, Problem):
+                problems.append(frames)
                 parts.append(np.zeros((0, settings.columns), np.float32))
                 continue
-            parts.append(static_features(_sped_up(samples, self.speed), settings))
+            parts.append(frames)
             if not len(parts[-1]):
                 problems.append(Problem(utterance.id, "the audio is shorter than one frame"))
         offsets = np.cumsum([0, *map(len, parts)])
         listed = np.frombuffer(json.dumps(problems).encode(), np.uint8)
         return {"values": np.concatenate(parts), "offsets": offsets, "problems": listed}
+
+    def _computed(self) -> Iterator[tuple[Utterance, np.ndarray | Problem]]:
+        for utterance, result in read_many(self.utterances, self.settings.sample_rate):
+            if not isinstance(result, Problem):
+                result = static_features(_sped_up(result, self.speed), self.settings)
+            yield utterance, result
+
+    def _stored(self) -> Iterator[tuple[Utterance, np.ndarray | Problem]]:
+        if self.speed != 1:
+            raise UserError("stored features cannot be played at another speed", "Leave `speeds` out, or give audio.")
+        columns, shift = self.settings.columns, self.settings.frame_shift
+        for utterance in self.utterances:
+            try:
+                stored = read_stored(utterance.audio)
+                if len(stored.frames) and (stored.frames.shape[1], stored.frame_shift) != (columns, shift):
+                    raise UserError(f"the features are not {columns} columns every {shift} s", "Compute all alike.")
+                yield utterance, stored.frames.reshape(-1, columns)
+            except UserError as error:
+                yield utterance, Problem(utterance.id, f"{utterance.audio}: {error.cause}", error.remedy)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,10 +145,10 @@ def _problems(arrays: Arrays) -> list[Problem]:
 
 def _content(path: Path) -> str:
     try:
-        return file_digest(path)
+        return fingerprint(*read_stored(path)) if holds_features(path) else file_digest(path)
     except FileNotFoundError:
         return "missing"
-    except (OSError, ValueError):  # unknown, so never the same twice
+    except (OSError, ValueError, UserError):  # unknown, so never the same twice
         return uuid.uuid4().hex
 
 

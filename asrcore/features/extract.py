@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asrcore.errors import UserError
 from asrcore.features.cepstra import mfcc, plp
 from asrcore.features.pitch import track_pitch
 from asrcore.features.settings import FeatureSettings
@@ -19,6 +20,8 @@ def static_features(samples: np.ndarray, settings: FeatureSettings, warp: float 
     A change of gain adds a constant to the first cepstral column and changes nothing else. `warp` is the factor of
     vocal tract length normalisation: below 1 for a short tract.
     """
+    if settings.kind == "stored":
+        raise UserError("stored features cannot be computed from audio", "Give a feats.scp from the same tool.")
     if settings.frame_count(len(samples)) == 0:
         return np.empty((0, settings.columns), np.float32)
     if not settings.has_tone:

@@ -11,7 +11,7 @@ TONE_COLUMNS = 4
 class FeatureSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Times are in seconds and frequencies in Hz. docs/features.md explains each setting."""
 
-    kind: Literal["mfcc", "plp", "fbank", "pitch"] = "mfcc"
+    kind: Literal["mfcc", "plp", "fbank", "pitch", "stored"] = "mfcc"  # "stored": computed by another tool
     sample_rate: Annotated[int, Meta(ge=4000, le=192000)] = 16000
     coefficients: Annotated[int, Meta(ge=2, le=128)] = 13
     energy: Literal["c0", "log", "normalised"] = "c0"

@@ -9,6 +9,7 @@ import msgspec
 from asrcore.corpus.audio import native_rate
 from asrcore.corpus.model import Corpus
 from asrcore.corpus.read import CorpusSource, read_corpus
+from asrcore.corpus.stored import holds_features, read_stored
 from asrcore.features.settings import FeatureSettings
 from asrcore.files import PathLike
 from asrcore.language.kneser_ney import estimate
@@ -74,11 +75,14 @@ def _lexicon_by_rule(corpus: Corpus) -> Lexicon:
 
 
 def _settings(config: Mapping[str, Any] | PathLike | None, corpus: Corpus, lexicon: Lexicon) -> Config:
-    """The sample rate follows the audio, and a tonal lexicon brings tone features, unless the settings say otherwise."""
+    """Unless the settings say otherwise, the sample rate follows the audio and a tonal lexicon brings tone."""
     source = None if isinstance(config, Mapping) else config
     table = dict(config) if isinstance(config, Mapping) else {} if config is None else read_config(config)
     features = table.get("features", {})
-    if isinstance(features, Mapping):
+    if isinstance(features, Mapping) and corpus and holds_features(corpus[0].audio):
+        frames, shift, _ = read_stored(corpus[0].audio)
+        table["features"] = {"kind": "stored", "coefficients": frames.shape[1], "frame_shift": shift, **features}
+    elif isinstance(features, Mapping):
         table["features"] = {
             "sample_rate": native_rate(corpus),
             "tone": PhoneSet.of(lexicon.phones).is_tonal,
