@@ -100,7 +100,7 @@ def matching_words(heard: Sequence[str], text: Sequence[str]) -> list[Match]:
 
 
 def _anchors(heard: Sequence[str], text: Sequence[str]) -> list[Match]:
-    """The longest common subsequence of the two's trigrams, as the longest rising chain of places (Hunt and Szymanski)."""
+    """The longest common subsequence of the trigrams, as the longest rising chain of places (Hunt and Szymanski)."""
     places = defaultdict(list)
     for place in reversed(range(len(text) - _ANCHOR + 1)):
         places[tuple(text[place : place + _ANCHOR])].append(place)

@@ -58,12 +58,15 @@ def read_lattice(id: str, lattice: Lattice, complete: bool, model: Model, gramma
     paths = best_paths(lattice, costs, max(nbest, RIVALS))
     wordings = [_Wording([w for w in map(word_of, links) if w >= 0], cost - paths[0].cost) for links, cost in paths]
     if isinstance(grammar, NameList):
-        hypotheses = _hypotheses(wordings, settings.posterior_scale, nbest, lattice, model, grammar)
+        # One more rival, at the edge of the beam, stands for all that were pruned. Without it a lone name is certain.
+        posteriors = shares([*(each.cost for each in wordings), settings.lattice_beam], settings.posterior_scale)
+        hypotheses = _hypotheses(wordings[:nbest], posteriors, lattice, model, grammar)
         confidence = hypotheses[0].posterior * complete
         spans = [(start, end, confidence) for start, end in _word_frames(lattice, paths[0].links)]
     else:
         best = sentence(lattice, costs, paths[0].links, settings)
-        hypotheses = _hypotheses(_led_by(best.word.tolist(), wordings), 1.0, nbest, lattice, model, grammar)
+        wordings = _led_by(best.word.tolist(), wordings)
+        hypotheses = _hypotheses(wordings[:nbest], shares([each.cost for each in wordings]), lattice, model, grammar)
         confidences = logistic(settings.word_confidence, logit(best.posterior)).tolist()
         confidence = sum(confidences) / len(confidences) if confidences else hypotheses[0].posterior
         spans = list(zip(best.start.tolist(), best.end.tolist(), confidences, strict=True))
@@ -111,16 +114,16 @@ def _led_by(words: list[int], wordings: list[_Wording]) -> list[_Wording]:
 
 
 def _hypotheses(
-    wordings: list[_Wording], scale: float, count: int, lattice: Lattice, model: Model, grammar: Grammar
+    wordings: list[_Wording], posteriors: list[float], lattice: Lattice, model: Model, grammar: Grammar
 ) -> tuple[Hypothesis, ...]:
-    posteriors, found = shares([each.cost for each in wordings], scale), []
-    for (words, cost), posterior in zip(wordings[:count], posteriors, strict=False):
+    found = []
+    for (words, cost), posterior in zip(wordings, posteriors, strict=False):
         keys = tuple(lattice.words[word] for word in words)
         found.append(Hypothesis(_text(keys, model, grammar), keys, cost, posterior))
     return tuple(found)
 
 
-def shares(costs: Sequence[float], scale: float) -> list[float]:
+def shares(costs: Sequence[float], scale: float = 1.0) -> list[float]:
     """posterior[i] = exp(-scale costs[i]) / sum over j of exp(-scale costs[j])"""
     weights = [math.exp(-scale * cost) for cost in costs]
     total = sum(weights)

@@ -28,6 +28,8 @@ def movement(static: np.ndarray) -> float:
 
 def is_steady(static: np.ndarray) -> bool:
     """The limit grows with the length, as does the largest movement that noise makes by chance."""
+    if len(static) <= _WINDOW:  # too short to show movement, so only a constant counts
+        return len(static) > 1 and bool((static == static[0]).all())
     return movement(static) < min(max(len(static) / 40, 0.6), 1.8)
 
 

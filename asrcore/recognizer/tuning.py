@@ -133,11 +133,12 @@ def _quality(model: Model, grammar: Grammar, examples: Sequence[_Example]) -> Qu
 
 
 def _best_scale(model: Model, names: NameList, examples: Sequence[_Example]) -> float:
-    """The scale with the least sum of (posterior - 1 if right, else 0)^2. A log loss would be ruled by a few sure errors."""
+    """The scale with the least squared error in its posteriors. A log loss would be ruled by a few sure mistakes."""
     from scipy.optimize import minimize_scalar
 
     results, start = _read(model, names, examples, RIVALS), np.log(model.decoding.posterior_scale)
-    costs, right = [[each.cost for each in result.hypotheses] for result in results], _names_right(results, examples)
+    costs = [[*(each.cost for each in result.hypotheses), model.decoding.lattice_beam] for result in results]
+    right = _names_right(results, examples)
 
     def loss(log_scale: float) -> float:
         posteriors = np.array([shares(some, np.exp(log_scale))[0] for some in costs])

@@ -38,7 +38,7 @@ class ConfusionNetwork(NamedTuple):
 
 
 def confusion_network(lattice: Lattice, posteriors: np.ndarray, path: list[int]) -> ConfusionNetwork:
-    """The network whose winners have the least risk, from (L,) link posteriors and the links of a path to start from."""
+    """The network whose winners have the least risk, from (L,) link posteriors and a path's links to start from."""
     first = lattice.links[path]
     first = first[first["word"] >= 0]
     words, middles = first["word"], (lattice.frames[first["source"]] + lattice.frames[first["target"]]) / 2

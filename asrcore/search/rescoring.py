@@ -56,7 +56,7 @@ def _expand(
     copies: np.ndarray,
     result: np.ndarray,
 ) -> int:
-    """Node n's copies are those from first[n] up to first[n + 1]. Returns the number of links, or -1 for lack of room."""
+    """Node n's copies run from first[n] to first[n + 1]. Returns the number of links, or -1 for lack of room."""
     count, first[1] = 0, 1
     for index in range(len(links)):
         link = links[index]

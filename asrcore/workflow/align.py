@@ -39,6 +39,7 @@ log = logging.getLogger(__name__)
 
 _WRITTEN = ("words.ctm", "phones.ctm", "words.mlf", "phones.mlf", "failed.txt", "textgrids/")
 _LEVELS = ("words", "phones")
+_TOLERATED_MISFIT = 8.0  # a guessed pronunciation or an odd voice stays below it, and wrong words seldom do
 _REMEDY = "Check that each text belongs to its audio, and that the audio is whole."
 
 
@@ -115,7 +116,7 @@ def _timings(model: Model, corpus: Corpus, failed: list[Problem]) -> dict[str, T
     speech = extract_speech(corpus, model.front_end.settings)
     work = partial(time_batch, model, {id: model.lexicon.split(text) for id, text in corpus.transcripts().items()})
     timings = {id: timing for some in map_batches(work, speech.batches, "Aligning") for id, timing in some.items()}
-    limit = largest_usual(np.array([timing.misfit for timing in timings.values()]))
+    limit = max(largest_usual(np.array([timing.misfit for timing in timings.values()])), _TOLERATED_MISFIT)
     fitting = {id: timings[id] for id in sorted(timings) if timings[id].misfit <= limit}
     failed += speech.problems
     failed += (

@@ -108,7 +108,7 @@ def read_pieces(
 
 
 def _with_recordings(corpus: Corpus) -> Corpus:
-    """A recording that the corpus does not name goes by its utterance's id if it is just that, else by its file's name."""
+    """A recording without a name takes that of its utterance if it is just the one, or else that of its file."""
     uses = Counter(each.audio for each in corpus if each.recording is None)
     stems = dict(zip(uses, ids_from_paths(list(uses)), strict=True))
 

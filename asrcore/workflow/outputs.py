@@ -20,7 +20,7 @@ _LONGEST_NAME = 200  # bytes; file systems allow 255
 
 @contextlib.contextmanager
 def output_folder(out: PathLike, verb: str, names: Sequence[str]) -> Iterator[Path]:
-    """A folder to write the files and subfolders `names` in. If the block succeeds, they replace the last run's in `out`.
+    """A folder to write the files and subfolders `names` in. On success they replace the last run's in `out`.
 
     A hidden ledger holds the digest of each file. It lists the old and the new while they are moved, in case of a kill.
     """
