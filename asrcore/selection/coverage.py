@@ -23,8 +23,13 @@ from asrcore.selection.selector import Selector
 
 @dataclass(frozen=True)
 class Coverage(Selector):
-    least_doubt: float = 0.05  # even a sure word may be wrong
-    enough_frames: float = 10.0  # of a state, after which more count for half; for a word it is one
+    """Greedy in f's gain for each second of a person's time."""
+
+    uncertainty: bool = True  # False doubts every word alike
+    representativeness: bool = True  # False needs every unit alike
+    least_doubt: float = 0.1  # even a sure word may be wrong
+    enough_frames: float = 3.0  # of a state, after which more count for half
+    enough_words: float = 1.0  # likewise, of a word
     word_share: float = 0.3  # of the need; the states have the rest
     overhead: float = 1.0  # the time that starting on an utterance takes, as seconds of audio to transcribe
 
@@ -41,7 +46,7 @@ class Coverage(Selector):
         numbers: dict[Hashable, int] = {state: state for state in range(state_count)}
         rows = (self._of_states(evidence, each) | self._of_words(each) for each in evidence.results)
         bags = Bags.of(rows, numbers)
-        need = bags.total(len(numbers))
+        need = bags.total(len(numbers)) if self.representativeness else np.ones(len(numbers))
         for part, share in ((need[:state_count], 1 - self.word_share), (need[state_count:], self.word_share)):
             part *= share / max(part.sum(), 1e-9)
         return bags, need
@@ -60,8 +65,15 @@ class Coverage(Selector):
     def _of_words(self, result: Result) -> dict[Hashable, float]:
         amounts: dict[Hashable, float] = {}
         for word, timed in zip(result.hypotheses[0].words, result.words, strict=True):
-            amounts[word] = amounts.get(word, 0.0) + self._doubt(timed.confidence)
+            amounts[word] = amounts.get(word, 0.0) + self._doubt(timed.confidence) / self.enough_words
         return amounts
 
     def _doubt(self, confidence: float | None) -> float:
-        return self.least_doubt + 1 - (confidence or 0.0)
+        return self.least_doubt + 1 - (confidence or 0.0) if self.uncertainty else 1.0
+
+
+ABLATIONS: dict[str, Selector] = {
+    "without uncertainty": Coverage(uncertainty=False),
+    "without representativeness": Coverage(representativeness=False),
+    "without diminishing returns": Coverage(enough_frames=1e6, enough_words=1e6),
+}

@@ -2,11 +2,10 @@
 
 Each candidate holds amounts of some units (names, words, tied states), and a set's counts c are their sum. Both
 objectives are sums over units of a concave function of c[j], so a candidate's gain can only fall as the set grows.
-A gain computed earlier is then an upper bound, and only the candidate on top of a heap needs a new one (Minoux's
-lazy greedy). The result is that of computing every gain at every step.
+A gain computed earlier is then an upper bound, and a candidate needs a new one only if its bound reaches the best
+gain so far. The result is that of computing every gain at every step.
 """
 
-import heapq
 import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from asrcore.jit import inner, kernel
 from asrcore.selection.budget import ROUNDING
 
 MATCH, COVER = range(2)  # the objectives: see `_value`
+_NO_GAIN = -1e300  # below any gain, and above the bound of a candidate that is gone
 
 
 class Bags(NamedTuple):
@@ -70,22 +70,22 @@ def greedy(
     """
     costs, efforts = (np.ones(bags.count) if each is None else each.astype(np.float64) for each in (costs, efforts))
     candidates = candidates.astype(np.int64)
-    twins = _next_twins(bags, len(weights), candidates, efforts)
+    places, twins = _queues(bags, len(weights), candidates, efforts)
     counts, limit = counts.astype(np.float64), limit + ROUNDING
-    return _greedy(objective, bags, weights, counts, candidates, twins, costs, limit, efforts)
+    return _greedy(objective, bags, weights, counts, candidates, places, twins, costs, limit, efforts)
 
 
-def _next_twins(bags: Bags, size: int, candidates: np.ndarray, efforts: np.ndarray) -> np.ndarray:
-    """For each candidate, the place of the next one that is just the same, or -1.
+def _queues(bags: Bags, size: int, candidates: np.ndarray, efforts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Candidates that are just the same wait in one queue, or choosing one of n would cost n new gains.
 
-    Twins queue behind one entry of the heap. Otherwise choosing one of n would cost n new gains.
+    Returns each queue's first place among the candidates, and for each place its next twin's, or -1.
     """
     signatures = (bags.dot(np.random.default_rng(0).random(size)) + efforts)[candidates]
     order = np.argsort(signatures, kind="stable")
     is_twin = np.diff(signatures[order]) == 0
     twins = np.full(len(candidates), -1, np.int64)
     twins[order[:-1][is_twin]] = order[1:][is_twin]
-    return twins
+    return np.delete(np.arange(len(candidates)), twins[twins >= 0]), twins
 
 
 @inner
@@ -112,6 +112,7 @@ def _greedy(
     weights: np.ndarray,
     counts: np.ndarray,
     candidates: np.ndarray,
+    places: np.ndarray,
     twins: np.ndarray,
     costs: np.ndarray,
     left: float,
@@ -120,28 +121,28 @@ def _greedy(
     values = np.empty(len(counts))
     for unit in range(len(counts)):
         values[unit] = _value(objective, counts[unit], weights[unit])
-    waits, cheapest = np.zeros(len(candidates) + 1, np.bool_), math.inf
-    for place in range(len(candidates)):
-        waits[twins[place]] = True
-        cheapest = min(cheapest, costs[candidates[place]])
-    # An entry is (minus the gain for the effort, the candidate's place, the step at which that gain was true).
-    heap = [(-math.inf, place, -1) for place in range(len(candidates)) if not waits[place]]
     chosen, gains, step = np.empty(len(candidates), np.int64), np.empty(len(candidates)), 0
-    while heap and cheapest <= left:
-        key, place, when = heap[0]
-        row = candidates[place]
-        if costs[row] <= left and when < step:
-            gain = _gain(objective, bags, row, weights, counts, values)
-            heapq.heapreplace(heap, (-gain / efforts[row], place, step))
-            continue
-        heapq.heappop(heap)
-        if twins[place] >= 0:
-            heapq.heappush(heap, (key, twins[place], -1))
-        if costs[row] <= left:
-            chosen[step], gains[step] = row, -key * efforts[row]
-            step, left = step + 1, left - costs[row]
-            for entry in range(bags.first[row], bags.first[row + 1]):
-                unit = bags.units[entry]
-                counts[unit] += bags.amounts[entry]
-                values[unit] = _value(objective, counts[unit], weights[unit])
-    return chosen[:step], gains[:step]
+    bounds = np.full(len(places), math.inf)
+    while True:
+        best, most = -1, _NO_GAIN
+        for queue in range(len(places)):
+            if bounds[queue] < most:
+                continue
+            while places[queue] >= 0 and costs[candidates[places[queue]]] > left:
+                places[queue] = twins[places[queue]]
+            if places[queue] < 0:
+                bounds[queue] = -math.inf
+                continue
+            row = candidates[places[queue]]
+            bounds[queue] = _gain(objective, bags, row, weights, counts, values) / efforts[row]
+            if bounds[queue] > most or (bounds[queue] == most and places[queue] < places[best]):
+                best, most = queue, bounds[queue]
+        if best < 0:
+            return chosen[:step], gains[:step]
+        row, places[best] = candidates[places[best]], twins[places[best]]
+        chosen[step], gains[step] = row, most * efforts[row]
+        step, left = step + 1, left - costs[row]
+        for entry in range(bags.first[row], bags.first[row + 1]):
+            unit = bags.units[entry]
+            counts[unit] += bags.amounts[entry]
+            values[unit] = _value(objective, counts[unit], weights[unit])

@@ -61,7 +61,11 @@ def match(
 
 def match_while_closer(bags: Bags, task: np.ndarray, counts: np.ndarray, candidates: np.ndarray) -> Steps:
     """`match`, up to the step at which no candidate lowers the objective."""
-    rows, objective = match(bags, task, counts, candidates)
-    is_closer = np.diff(objective, prepend=divergence(counts, task)) < 0
-    steps = int(np.append(is_closer, False).argmin())
-    return Steps(rows[:steps], objective[:steps])
+    limit = 1000
+    while True:
+        rows, objective = match(bags, task, counts, candidates, limit=limit)
+        is_closer = np.diff(objective, prepend=divergence(counts, task)) < 0
+        steps = int(np.append(is_closer, False).argmin())
+        if steps < limit:
+            return Steps(rows[:steps], objective[:steps])
+        limit *= 8

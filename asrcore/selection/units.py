@@ -21,7 +21,7 @@ def nbest_posteriors(result: Result, nbest: int) -> list[tuple[tuple[str, ...], 
     """The words of the best hypotheses, with posteriors that sum to 1 over them."""
     best = [each for each in result.hypotheses[:nbest] if each.posterior > 1e-12]
     total = sum(each.posterior for each in best)
-    return [(each.words, each.posterior / total) for each in best]
+    return [(each.words, each.posterior / total) for each in best] or [(result.hypotheses[0].words, 1.0)]
 
 
 class Units:

@@ -34,6 +34,7 @@ from asrcore.workflow.outcome import Outcome
 log = logging.getLogger(__name__)
 
 BASELINE = "baseline"
+MEMORY = "memory"  # the folder of what has been worked out
 
 
 class Experiment:
@@ -165,7 +166,7 @@ class Experiment:
         answers = self._answers(chosen)
         labels = selector.complete(first, answers)
         key = fingerprint(self._adaptation_key(adapter, labels), method_key(selector), budget, first.seed)
-        return remembered(self.out / "memory", key, choose)
+        return remembered(self.out / MEMORY, key, choose)
 
     def _adaptation_key(self, adapter: Adapter, labels: Labels) -> str:
         return fingerprint(self._key, method_key(adapter), sorted(labels.items()))
@@ -195,7 +196,7 @@ class Experiment:
 
     def _scored(self, name: str, key: str, make: Callable[[], Model]) -> Outcome:
         name = self._prefix + name
-        run = remembered(self.out / "memory", key, lambda: self._decode(make))
+        run = remembered(self.out / MEMORY, key, lambda: self._decode(make))
         text = "".join(f"{id} {words}".rstrip() + "\n" for id, words in run["hypotheses"].items())
         write_text(self.out / "systems" / name / "text", text)
         score = score_transcripts(self.reference, run["hypotheses"])

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from pathlib import Path
 
 from asrcore.adaptation.methods import find_adapter
 from asrcore.adaptation.pool import Adapter
@@ -13,7 +14,7 @@ from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.methods import find_selector
 from asrcore.selection.oracle import ORACLE
 from asrcore.selection.selector import Selector
-from asrcore.workflow.experiment import Experiment
+from asrcore.workflow.experiment import MEMORY, Experiment
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource
 from asrcore.workflow.outcome import Outcome
 from asrcore.workflow.points import simulated_points
@@ -51,6 +52,7 @@ def simulate(
             find_selector(method)
     for each in adapters or ():
         find_adapter(each)
+    _check_replaceable(Path(out))
     with workers(jobs):
         experiment = Experiment(model, pool, test, out, names=names, lm=lm, lexicon=lexicon, per_speaker=per_speaker)
         for method, budget, adapter, seed in itertools.product(methods, parsed, adapters or [None], range(seeds)):
@@ -59,3 +61,10 @@ def simulate(
     results = write_results(experiment.out, experiment.results() | {"points": simulated_points(experiment.outcomes)})
     write_simulation_report(experiment.out / "report.html", results)
     return experiment.outcomes
+
+
+def _check_replaceable(out: Path) -> None:
+    """Results may replace those of an earlier simulation, but nothing else."""
+    for name in () if (out / MEMORY).is_dir() else ("results.json", "report.html", "systems"):
+        if (out / name).exists():
+            raise UserError("exists, and is not from a simulation", "Give another folder with --out.", out / name)

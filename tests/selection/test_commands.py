@@ -166,3 +166,10 @@ def test_a_simulation_needs_transcripts_and_a_separate_test_set(plain_model, sma
         asrcore.Experiment(plain_model, small_pool.without_text(), small_test, tmp_path)
     with pytest.raises(asrcore.UserError, match="in the pool too"):
         asrcore.Experiment(plain_model, small_pool, small_pool[:5], tmp_path)
+
+
+def test_a_simulation_replaces_no_file_of_the_users(files, tmp_path):
+    (tmp_path / "report.html").write_text("mine")
+    corpora = files / "pool", files / "test"
+    result = run("simulate", files / "model", *corpora, "--methods", "kl", "--budgets", 5, "--out", tmp_path)
+    assert (result.exit_code, (tmp_path / "report.html").read_text()) == (2, "mine")

@@ -7,6 +7,7 @@ from asrcore.adaptation.methods import find_adapter
 from asrcore.adaptation.pool import Label
 from asrcore.errors import UserError
 from asrcore.selection.budget import Budget
+from asrcore.selection.coverage import ABLATIONS
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.gsd import GSD, model_changes
 from asrcore.selection.kl import KL
@@ -109,12 +110,15 @@ def test_gsd_follows_the_definition(pool):
         assert [scores[id] for id in chosen if id in scores] == sorted(scores.values(), reverse=True)[:5]
 
 
-def test_the_default_asks_for_more_errors_than_chance_and_more_variety_than_confidence(pool, truth):
-    evidence = Evidence(pool)
-    ours, lowest = find_selector().choose(evidence, 25), SELECTORS["confidence"].choose(evidence, 25)
-    assert share_wrong(pool, truth, ours) > 1.3 * share_wrong(pool, truth, pool.ids)
-    states = [{state for id in ids for state in evidence.guessed_states[id]} for ids in (ours, lowest)]
-    assert len(states[0]) > len(states[1])
+def test_the_default_asks_for_more_errors_than_chance(pool, truth):
+    chosen = find_selector().choose(Evidence(pool), 25)
+    assert share_wrong(pool, truth, chosen) > 1.3 * share_wrong(pool, truth, pool.ids)
+
+
+def test_diminishing_returns_keep_repeats_out(pool):
+    selectors = find_selector(), ABLATIONS["without diminishing returns"]
+    ours, linear = ({pool.results[id].text for id in each.choose(Evidence(pool), 25)} for each in selectors)
+    assert len(ours) > len(linear)
 
 
 def test_the_oracle_asks_only_for_errors(pool, truth):
