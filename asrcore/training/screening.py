@@ -23,6 +23,7 @@ def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
     limit = max(usual + _DEVIATIONS * 1.48 * np.nanmedian(np.append(abs(every - usual), 0)), 2 * usual)
     kept, problems = [], {}
     for part, values in zip(data, misfits, strict=True):
+        values = values / _allowances(part, values, usual, limit)
         transcripts, alignment = dict(part.transcripts), part.alignment.copy()
         for index, utterance in enumerate(part.batch.utterances):
             if utterance.id in transcripts and not values[index] <= limit:
@@ -34,11 +35,20 @@ def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
     return kept, list(problems.values())
 
 
+def _allowances(part: Part, misfits: np.ndarray, usual: float, limit: float) -> np.ndarray:
+    """(U,) An unusual voice fits badly in all its utterances. It is forgiven, unless all of them look wrong."""
+    allowances = np.ones(len(misfits))
+    for group in part.batch.groups:
+        if np.isfinite(misfits[group]).sum() >= 5 and 0 < usual < (own := np.nanmedian(misfits[group])) < 1.5 * limit:
+            allowances[group] = min(own / usual, 2)
+    return allowances
+
+
 def misfit(model: Model, part: Part) -> np.ndarray:
     """(U,) how much better the best state fits a frame than the aligned one does, on average where either is speech."""
     frames, states, result = part.frames(model), part.alignment.states, np.full(len(part.batch.utterances), np.nan)
     is_speech = model.tree.phone_of_state > 0
-    for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)):
+    for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)).tolist():
         rows = part.alignment.rows(index)
         scores, own = log_likelihoods(model.base.plain, frames[rows][::2]), states[rows][::2]
         best, each = scores.argmax(axis=1), np.arange(len(own))

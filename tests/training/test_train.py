@@ -54,6 +54,17 @@ def test_the_default_model_gives_the_exact_words(demo_model, sentences, word_loo
     assert demo_model.is_speaker_adaptive
 
 
+def test_no_correct_transcript_is_left_out_however_odd_its_voice(demo_model):
+    assert demo_model.history[-1]["left_out"] == []
+
+
+def test_a_speaker_whose_transcripts_are_all_wrong_is_left_out(demo, sentences):
+    corpus, wrong = by_voices(sentences, slice(12)), by_voices(sentences, slice(1))
+    shifted = {each.id: wrong[index - 1].text for index, each in enumerate(wrong)}
+    model = trained(demo, corpus.with_text(corpus.transcripts() | shifted), last_stage="monophone")
+    assert len(set(model.history[-1]["left_out"]) & set(shifted)) >= len(shifted) - 2
+
+
 def test_jobs_never_change_a_model(demo, sentences):
     corpus = by_voices(sentences, slice(4))
     (header, arrays), (other_header, others) = (to_arrays(trained(demo, corpus, jobs)) for jobs in (1, 3))
