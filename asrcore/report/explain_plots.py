@@ -193,7 +193,7 @@ def plot_alignment(heard: Hearing) -> Figure:
     alignment, model = heard.alignment, heard.model
     starts = np.flatnonzero(np.diff(alignment.steps, prepend=-1))
     states, units = Spans(starts, starts, np.append(starts, len(alignment.steps))[1:]), unit_spans(alignment.steps)
-    tiers = (
+    tiers: tuple[tuple[Spans, list[str], object], ...] = (
         (alignment.word_spans(), [model.lexicon.spellings[word] for word in alignment.words], (ORANGE, 0.35)),
         (units, [model.tree.phones.names[unit // POSITIONS] for unit in units.labels], _PALE),
         (states, [], (GREY, 0.35)),

@@ -31,7 +31,7 @@ def write_model_page(path: PathLike, title: str, model: Model) -> None:
         index=index,
         tree=svg(plots.plot_tree(model, phone, index)),
         trees=trees,
-        state=svg(plots.plot_state(base, state, model if speakers else None, *speakers[:1])),
+        state=svg(plots.plot_state(base, state, model, speakers[0]) if speakers else plots.plot_state(base, state)),
         regression_tree=svg(plots.plot_regression_tree(base)),
         changes={each: svg(plots.plot_gsd(base, plots.state_changes(base, model, each))) for each in speakers},
     )

@@ -46,7 +46,8 @@ def demo_pool(split: str) -> Pool:
 @cache
 def aligned_speech(split: str) -> dict[str, tuple[np.ndarray, Alignment]]:
     """By id, each utterance's (T, 39) frames and their alignment with its true transcript."""
-    pool, frames = demo_pool(split), {}
+    pool = demo_pool(split)
+    frames: dict[str, np.ndarray] = {}
     for batch in pool.speech.batches:
         features = pool.model.front_end(batch)
         frames |= {utterance.id: features.of(index) for index, utterance in enumerate(batch.utterances)}

@@ -57,7 +57,7 @@ def test_the_gain_of_the_audio_changes_nothing(demo_model, samples):
 
 
 def test_audio_too_short_for_any_name_is_flagged_with_no_confidence(demo_model, samples):
-    result = Recognizer(demo_model)(samples[:800])
+    result = Recognizer(demo_model, asrcore.NameList(["ashdon market " * 10]))(samples)
     assert not result.complete and result.confidence == 0
     with pytest.raises(asrcore.UserError, match="shorter than one frame"):
         Recognizer(demo_model)(samples[:100])
