@@ -16,8 +16,8 @@ from asrcore.scoring.errors import score_transcripts
 
 Argument = str | int | float | Path
 
-# One thread, and OpenBLAS's own choice of kernel, for both sides.
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+# For both sides: one thread, OpenBLAS's own choice of kernel, and Python's bytecode kept, as pip installs it.
+ENVIRONMENT = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS_", "PYTHONDONTWRITEBYTECODE"))}
 ENVIRONMENT |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
 
 

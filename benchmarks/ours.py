@@ -17,7 +17,7 @@ from asrcore.corpus.read import read_corpus
 from asrcore.resources import DATA
 
 ASRCORE = (sys.executable, "-m", "asrcore")
-_SEARCHES = ((5, 200), (6, 400), (7, 700), (8, 1000), (9, 1500), (10, 2500), (11, 4000), (13, 7000), (16, 14000))
+_BEAMS = 4, 5, 6, 7, 8, 9, 10, 11, 13, 16
 
 
 def run(bench: Bench, name: str, *arguments: Argument, cache: Path | None = None, jobs: int = 1) -> Cost:
@@ -83,7 +83,7 @@ class System:
     name: str
     corpus: str
     lexicon: Path
-    grammar: tuple[str, Path]  # --lm or --names, and its file
+    grammar: tuple[Argument, ...]  # --lm or --names, and its file
     settings: Mapping[str, Any]
 
     def variant(self, name: str, **settings: Any) -> "System":
@@ -142,19 +142,17 @@ class System:
         return cost.scoring(error_rate(self.split(split), self.folder(step) / "out" / "text"))
 
     def matching(self, target: Cost, split: str, *options: Argument) -> Cost:
-        return at_error(
-            target.error, lambda beam, active: self.decoding(split, *options, "--beam", beam, "--max-active", active)
-        )
+        return at_error(target.error, lambda beam: self.decoding(split, *options, "--beam", beam))
 
 
-def at_error(target: float | None, decoding: Callable[[int, int], Cost]) -> Cost:
+def at_error(target: float | None, decoding: Callable[[int], Cost]) -> Cost:
     """Widen the search until the error is at most `target`, and interpolate log time between the last two points.
 
     If the narrowest search is already better, or the widest still worse, that point is given with its own error.
     """
     before = None
-    for search in _SEARCHES:
-        point = decoding(*search)
+    for beam in _BEAMS:
+        point = decoding(beam)
         assert point.error is not None and target is not None
         if point.error <= target:
             if before is None or before.error is None or before.cpu >= point.cpu:

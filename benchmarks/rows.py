@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import kaldi
@@ -50,7 +50,7 @@ def _voice_search(bench: Bench) -> ours.System:
 
 
 def _peer(system: ours.System) -> kaldi.Recipe:
-    return kaldi.Recipe(system.bench, system.corpus, system.lexicon, system.grammar[1])
+    return kaldi.Recipe(system.bench, system.corpus, system.lexicon, Path(str(system.grammar[1])))
 
 
 def _training(job: str, system: ours.System, peer: kaldi.Recipe, stage: str) -> Comparison:
@@ -83,9 +83,11 @@ def decoding(bench: Bench) -> Rows:
     same = system.sized("sat", *peer.size("tri3"))
     for beam, active in ((9, 1500), (11, 4000), (13, 7000)):
         theirs, job = peer.decoding(beam, active), f"LibriSpeech dev with lattices, Kaldi's beam {beam}"
-        yield Comparison(job, theirs, system.matching(theirs, "dev"))
-        yield Comparison(f"{job}, {SAME}", theirs, same.matching(theirs, "dev"))
-    yield Comparison("LibriSpeech dev with lattices, each side's defaults", theirs, system.decoding("dev"))
+        yield Comparison(job, theirs, system.matching(theirs, "dev", "--lattices"))
+        yield Comparison(f"{job}, {SAME}", theirs, same.matching(theirs, "dev", "--lattices"))
+    yield Comparison(
+        "LibriSpeech dev with lattices, each side's defaults", theirs, system.decoding("dev", "--lattices")
+    )
 
 
 def voice_search(bench: Bench) -> Rows:
@@ -103,7 +105,7 @@ def voice_search(bench: Bench) -> Rows:
 
 def adaptation(bench: Bench) -> Rows:
     peer = _peer(system := _librispeech(bench))
-    same = system.sized("lda", *peer.size("tri2"))
+    same = replace(system.sized("lda", *peer.size("tri2")), grammar=())  # neither job needs the large trigram
     inputs = same.model(), same.split("train")
     yield Comparison(f"Alignment, {SAME}", peer.alignment(), same.run("align", "align", *inputs, "--out", "out"))
     adapting = same.run("adapt", "adapt", *inputs, "--method", "mllr-map", "--out", "model")

@@ -1,0 +1,100 @@
+"""A real scheduler, and two worker processes on loopback."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+import threading
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+import asrcore
+from asrcore.cli import verbs
+from asrcore.parallel import map_batches, workers
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The workers have another current folder and another cache, as they would under a batch system."""
+    folder = tmp_path_factory.mktemp("workers")
+    options = {"n_workers": 0, "host": "127.0.0.1", "processes": True, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(**options, silence_logs=logging.CRITICAL) as local:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
+        command += ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
+        environment = os.environ | {"ASRCORE_CACHE": str(folder / "unused")}
+        processes = [
+            subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.DEVNULL) for _ in range(2)
+        ]
+        try:
+            local.wait_for_workers(2, timeout=60)
+            yield local.scheduler_address, processes
+        finally:
+            for process in processes:
+                process.kill()
+                process.wait()
+    assert not (folder / "unused").exists()
+
+
+def test_tasks_run_on_the_workers_in_order_and_share_one_copy_of_the_function(cluster):
+    def task(large, number):
+        large[0] += 1
+        return number, os.getpid(), large[0]
+
+    address, processes = cluster
+    with asrcore.on_cluster(address), workers(1):
+        numbers, pids, counts = zip(*map_batches(partial(task, np.zeros(1 << 20)), range(20)), strict=True)
+    assert numbers == tuple(range(20))
+    assert set(pids) <= {process.pid for process in processes}
+    assert counts.count(1) == len(set(pids))
+
+
+def test_a_mistake_on_a_worker_or_in_the_address_is_a_users_error(cluster):
+    with pytest.raises(asrcore.UserError, match="cannot be read"), asrcore.on_cluster(cluster[0]):
+        list(map_batches(asrcore.read_lexicon, ["absent", "missing"]))
+    with pytest.raises(asrcore.UserError, match="no scheduler"), asrcore.on_cluster("nonsense://127.0.0.1:1"):
+        pass
+
+
+def test_commands_give_what_they_give_on_threads(cluster, demo, plain_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(demo)
+    asrcore.save_model(plain_model, tmp_path / "model")
+    for name, place in (("cluster", ["--scheduler", cluster[0]]), ("local", ["--jobs", "1"])):
+        monkeypatch.setenv("ASRCORE_CACHE", str(tmp_path / f"{name}-cache"))
+        for command in (
+            "features test --out {out}/features.ark",
+            "decode {model} test --out {out}",
+            "simulate {model} pool test --methods random --budgets 20 --adapters map --out {out}/simulation",
+        ):
+            arguments = [word.format(out=tmp_path / name, model=tmp_path / "model") for word in command.split()]
+            result = CliRunner().invoke(verbs, arguments + place, catch_exceptions=False)
+            assert result.exit_code == 0, result.output
+    texts = [path.relative_to(tmp_path / "local") for path in (tmp_path / "local").rglob("text")]
+    assert len(texts) >= 3
+    for path in (Path("features.ark"), Path("results.jsonl"), *texts):
+        assert (tmp_path / "cluster" / path).read_bytes() == (tmp_path / "local" / path).read_bytes()
+
+
+def test_training_gives_the_same_model_though_a_worker_is_killed(cluster, train_demo, demo_model, content, caplog):
+    address, (victim, _) = cluster
+
+    def kill_midway(record):
+        if record.getMessage() == "Training: lda":
+            victim.send_signal(signal.SIGSTOP)  # so that it dies with tasks in hand
+            threading.Timer(0.5, victim.kill).start()
+        return True
+
+    caplog.handler.addFilter(kill_midway)
+    try:
+        with caplog.at_level(logging.INFO, "asrcore"), asrcore.on_cluster(address):
+            model = train_demo()
+    finally:
+        caplog.handler.removeFilter(kill_midway)
+    assert victim.wait(timeout=5) == -signal.SIGKILL
+    assert content(model) == content(demo_model)
