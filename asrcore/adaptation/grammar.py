@@ -7,6 +7,7 @@ import numpy as np
 
 from asrcore.adaptation.pool import Labels
 from asrcore.language.kneser_ney import estimate
+from asrcore.language.lexicon import Lexicon
 from asrcore.language.mixing import held_out_weight, interpolate
 from asrcore.language.names import NameList
 from asrcore.language.ngram import NGramModel
@@ -61,14 +62,14 @@ def adapted_names(names: NameList, labels: Labels, guesses: Mapping[str, Guesses
     return names.with_weights(max(map(fit, _PRIOR_COUNTS), key=lambda scored: scored[0])[1])
 
 
-def adapted_ngram(general: NGramModel, labels: Labels, model: Model) -> NGramModel:
+def adapted_ngram(general: NGramModel, labels: Labels, lexicon: Lexicon) -> NGramModel:
     """`general`, mixed with a model of the labels. Only the human ones can say how much that one is worth."""
-    human = [label.words for label in labels.values() if label.human and any(w in model.lexicon for w in label.words)]
+    human = [label.words for label in labels.values() if label.human and any(w in lexicon for w in label.words)]
     if not human:
         return general
     order = min(general.order, 3)
     weight = held_out_weight(general, human, order) if len(set(human)) >= _FEWEST_SENTENCES else 0.0
     sentences = [label.words for label in labels.values()]
     counts = [1.0 if label.human else np.mean(label.word_weights or 0.0) for label in labels.values()]
-    own = estimate(sentences, order, np.array(counts), known=model.lexicon)
+    own = estimate(sentences, order, np.array(counts), known=lexicon)
     return interpolate(general, own, float(np.clip(weight, *_WEIGHTS)))

@@ -95,8 +95,9 @@ def _by_speaker(aligned: Sequence[Aligned], per_speaker: bool) -> dict[str, list
 
 def gather(model: Model, aligned: Sequence[Aligned], speaker: str = EVERYONE, full: bool = False) -> list[Statistics]:
     """The statistics of a speaker's frames, for the plain Gaussians and then, if there are any, the normalised ones."""
+    own = [part for part in aligned if speaker in (EVERYONE, *(each.speaker for each in part.batch.utterances))]
     totals: list[Statistics] = []
-    for sets in map_batches(partial(_statistics, model, speaker, full), aligned):
+    for sets in map_batches(partial(_statistics, model, speaker, full), own):
         totals = [a + b for a, b in zip(totals, sets, strict=True)] if totals else sets
     return totals
 

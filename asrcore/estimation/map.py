@@ -20,36 +20,31 @@ def map_weights(prior: Gaussians, statistics: Statistics, tau: float) -> np.ndar
     return counts / prior.sum_by_state(counts)[prior.state_of]
 
 
-def map_covariances(prior: Gaussians, statistics: Statistics, means: np.ndarray, tau: float) -> np.ndarray:
-    """C' = (tau (C + (m - m')(m - m')') + sum gamma (x - m')(x - m')') / (tau + n), about the new (G, D) means m'.
-
-    Given diagonal statistics, a full covariance takes the new variances and keeps its correlations.
-    """
-    counts, shift = statistics.occupancy[:, None], prior.means - means
-    if prior.is_full and statistics.is_full:
-        centre = statistics.sums - counts * means / 2
-        cross = centre[:, :, None] * means[:, None, :]
-        scatter = statistics.products - cross - cross.mT
-        return (tau * (prior.covariances + shift[:, :, None] * shift[:, None, :]) + scatter) / (tau + counts[:, None])
-    scatter = statistics.squares - 2 * statistics.sums * means + counts * means**2
-    return with_variances(prior, (tau * (prior.variances + shift**2) + scatter.clip(0)) / (tau + counts))
+def scatter_about(means: np.ndarray, statistics: Statistics) -> np.ndarray:
+    """sum gamma (x - m)(x - m)' about (G, D) means: (G, D, D) from full statistics, or else its (G, D) diagonal."""
+    centre = statistics.sums - statistics.occupancy[:, None] * means / 2
+    if not statistics.is_full:
+        return statistics.squares - 2 * centre * means
+    cross = centre[:, :, None] * means[:, None, :]
+    return (statistics.products - cross - cross.mT).astype(np.float32)
 
 
-def with_variances(gaussians: Gaussians, variances: np.ndarray) -> np.ndarray:
-    """The covariances, stretched along each axis to these (G, D) variances."""
-    if not gaussians.is_full:
-        return variances
-    stretch = np.sqrt(variances / gaussians.variances).astype(np.float32)
-    return gaussians.covariances * (stretch[:, :, None] * stretch[:, None, :])
+def map_covariances(prior_covariances: np.ndarray, scatter: np.ndarray, counts: np.ndarray, tau: float) -> np.ndarray:
+    """C' = (tau C + scatter) / (tau + n), for (G,) counts n and diagonal or full covariances."""
+    total = (tau + counts).astype(np.float32).reshape(-1, *[1] * (scatter.ndim - 1))
+    return (np.float32(tau) * prior_covariances + scatter) / total
 
 
 def map_update(
     prior: Gaussians, statistics: Statistics, tau: float, variances: bool = False, weights: bool = False
 ) -> Gaussians:
-    """New means and, if asked, covariances and mixture weights."""
-    fields = {"means": map_means(prior, statistics, tau)}
+    """New means and, if asked, covariances and mixture weights. Full covariances need full statistics."""
+    means = map_means(prior, statistics, tau)
+    fields = {"means": means}
     if variances:
-        fields["covariances"] = map_covariances(prior, statistics, fields["means"], tau)
+        shift = prior.means - means  # the prior's frames scatter about the new mean too
+        spread = prior.covariances + (shift[:, :, None] * shift[:, None, :] if prior.is_full else shift**2)
+        fields["covariances"] = map_covariances(spread, scatter_about(means, statistics), statistics.occupancy, tau)
     if weights:
         fields["weights"] = map_weights(prior, statistics, tau)
     return prior.changed(**fields)

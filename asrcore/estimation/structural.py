@@ -33,11 +33,37 @@ def shrunk_shifts(gaussians: Gaussians, statistics: Statistics, class_of: np.nda
     return gaussians.changed(means=gaussians.means + shifts)
 
 
-def variance_scales(gaussians: Gaussians, statistics: Statistics, class_of: np.ndarray, tau: float) -> np.ndarray:
-    """(G, D) for each class and dimension,  (sum gamma (x - m)^2 / v + tau) / (sum n_g + tau)."""
-    counts, means = statistics.occupancy[:, None], gaussians.means
-    scatter = (statistics.squares - 2 * statistics.sums * means + counts * means**2).clip(0)
-    return (_class_sums(scatter / gaussians.variances, class_of) + tau) / (_class_sums(counts, class_of) + tau)
+def shrunk_stretches(
+    covariances: np.ndarray, scatter: np.ndarray, counts: np.ndarray, class_of: np.ndarray, tau: float
+) -> np.ndarray:
+    """C' = A C A', with one A for each class: the one that turns the class's mean covariance M into its frames' own,
+
+    S = (sum_g scatter_g + tau M) / (sum_g n_g + tau),   M = sum_g n_g C_g / sum_g n_g,   A M A' = S.
+
+    covariances and scatter: (G, D) or (G, D, D). counts and class_of: (G,).
+    """
+    result = covariances.copy()
+    for members in _classes(class_of):
+        if (frames := counts[members].sum()) >= _LEAST_SHARE * tau:
+            own = covariances[members]
+            modelled = np.tensordot((counts[members] / frames).astype(np.float32), own, 1).astype(np.float64)
+            seen = (scatter[members].sum(axis=0) + tau * modelled) / (frames + tau)
+            result[members] = own * seen / modelled if own.ndim == 2 else _stretched(own, modelled, seen)
+    return result
+
+
+def _stretched(covariances: np.ndarray, modelled: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Of the A for which A M A' = S, the one that stretches without turning:  L (L^-1 S L^-T)^1/2 L^-1,  M = L L'."""
+    root = np.linalg.cholesky(modelled)
+    inverse = np.linalg.inv(root)
+    ratios, axes = np.linalg.eigh(inverse @ seen @ inverse.T)
+    stretch = (root @ (axes * np.sqrt(ratios)) @ axes.T @ inverse).astype(np.float32)
+    stretched = stretch @ covariances @ stretch.T
+    return (stretched + stretched.mT) / 2
+
+
+def _classes(class_of: np.ndarray) -> list[np.ndarray]:
+    return np.split(np.argsort(class_of, kind="stable"), np.bincount(class_of).cumsum()[:-1])
 
 
 def _class_sums(values: np.ndarray, class_of: np.ndarray) -> np.ndarray:
