@@ -19,6 +19,15 @@ class Timing(NamedTuple):
     phones: list[Timed]
     misfit: float
 
+    def _repr_html_(self) -> str:
+        from asrcore.scoring.tables import Sheet, as_html
+
+        rows = [
+            [word, " ".join(p.label for p in self.phones if start <= p.start < end), f"{start:.2f}", f"{end:.2f}"]
+            for word, start, end, _ in self.words
+        ]
+        return as_html(Sheet(["word", "phones", "start", "end"], rows, "", labels=2))
+
 
 def time_batch(model: Model, transcripts: Transcripts, batch: Batch) -> dict[str, Timing]:
     """For the utterances that can be aligned. A speaker-adaptive model aligns again after fitting the speakers."""
