@@ -7,6 +7,7 @@ import numpy as np
 
 from asrcore.acoustic.inversion import invert
 from asrcore.cache import fingerprint
+from asrcore.jit import kernel
 
 
 @cache
@@ -60,6 +61,11 @@ class Gaussians:
         """(G, D) the covariances' diagonals."""
         return np.einsum("gii->gi", self.covariances) if self.is_full else self.covariances
 
+    @cached_property
+    def diagonal(self) -> "Gaussians":
+        """The same Gaussians without their correlations: rougher, and ten times as quick to score."""
+        return replace(self, covariances=self.variances) if self.is_full else self
+
     @property
     def pairs(self) -> np.ndarray:
         return term_pairs(self.dimension, self.is_full)
@@ -95,15 +101,10 @@ class Gaussians:
 
         log w - (D log 2 pi + log |C| + m'Pm) / 2  +  (Pm)'x  -  sum_i P_ii x_i^2 / 2  -  sum_{i<j} P_ij x_i x_j
         """
-        if self.is_full:
-            linear = np.einsum("gij,gj->gi", self.precisions, self.means)
-            rows, columns = self.pairs[self.dimension + 1 :].T - 1
-            quadratic = self.precisions[:, rows, columns] * np.where(rows == columns, -0.5, -1).astype(np.float32)
-        else:
-            linear, quadratic = self.precisions * self.means, -0.5 * self.precisions
-        normaliser = self.dimension * np.log(2 * np.pi) + self.log_determinants + (linear * self.means).sum(axis=1)
-        constant = np.log(self.weights) - normaliser / 2
-        return np.ascontiguousarray(np.column_stack([constant.astype(np.float32), linear, quadratic]))
+        natural = np.empty((len(self), len(self.pairs)), np.float32)
+        _fill_natural(self.precisions.reshape(len(self), -1), self.means, natural)
+        natural[:, 0] += np.log(self.weights) - (self.dimension * np.log(2 * np.pi) + self.log_determinants) / 2
+        return natural
 
     def changed(self, **fields: np.ndarray) -> "Gaussians":
         """A copy with other means, say. It keeps what was derived from full covariances, which are slow to invert."""
@@ -115,3 +116,26 @@ class Gaussians:
     def sum_by_state(self, values: np.ndarray) -> np.ndarray:
         """(G, ...) to (S, ...)."""
         return np.add.reduceat(values, self.first[:-1], axis=0)
+
+
+@kernel
+def _fill_natural(precisions: np.ndarray, means: np.ndarray, natural: np.ndarray) -> None:
+    """The terms that depend on P and m. precisions: (G, D) diagonals or (G, D * D) matrices."""
+    size = means.shape[1]
+    for g in range(len(means)):
+        mean, row, at = means[g], natural[g], 2 * size + 1
+        row[0] = 0.0
+        for i in range(size):
+            if precisions.shape[1] == size:
+                own = precisions[g, i]
+                linear = own * mean[i]
+            else:
+                line, linear = precisions[g, i * size : (i + 1) * size], np.float32(0)
+                for j in range(size):
+                    linear += line[j] * mean[j]
+                own, later, products = line[i], line[i + 1 :], row[at:]
+                for j in range(len(later)):
+                    products[j] = -later[j]
+                at += len(later)
+            row[0] -= linear * mean[i] / 2
+            row[1 + i], row[1 + size + i] = linear, -own / 2

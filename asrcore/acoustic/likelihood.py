@@ -90,3 +90,24 @@ def _score_everything(scorer: Scorer, frames: np.ndarray, result: np.ndarray) ->
         for lane in range(min(LANES, len(frames) - start)):
             for state in range(len(scorer.scores)):
                 result[start + lane, state] = scorer.scores[state, lane]
+
+
+def some_log_likelihoods(gaussians: Gaussians, frames: np.ndarray, times: np.ndarray, states: np.ndarray) -> np.ndarray:
+    """(N,) log p(frames[times[i]] | states[i]). It is quick when `times` ascend."""
+    result = np.empty(len(times), np.float32)
+    _score_some(Scorer.of(gaussians), np.ascontiguousarray(frames, np.float32), times, states, result)
+    return result
+
+
+@kernel
+def _score_some(scorer: Scorer, frames: np.ndarray, times: np.ndarray, states: np.ndarray, result: np.ndarray) -> None:
+    block, scored = -1, np.full(len(scorer.scores), -1)
+    for index in range(len(times)):
+        if times[index] // LANES != block:
+            block = times[index] // LANES
+            load_block(scorer, frames, block * LANES)
+        state = np.int64(states[index])
+        if scored[state] != block:
+            score_state(scorer, state)
+            scored[state] = block
+        result[index] = scorer.scores[state, times[index] % LANES]

@@ -1,6 +1,5 @@
 """Maximum-likelihood estimation of the Gaussians: the M step of EM, and growing the mixtures."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +11,8 @@ _FEWEST_FRAMES = 3.0  # below this a Gaussian keeps its mean and covariance
 _WEIGHT_FLOOR = 1e-5
 _VARIANCE_FLOOR = 1e-3  # of the variance of all the data
 _FRAMES_PER_GAUSSIAN = 30
-_OCCUPANCY_POWER = float(os.environ.get("X_POW", 0.3))
+_OCCUPANCY_POWER = 0.3
+_SPLIT_STEP = 0.3  # standard deviations, in every dimension
 
 
 class Update(NamedTuple):
@@ -41,7 +41,7 @@ def ml_update(gaussians: Gaussians, statistics: Statistics, shrinkage: float = 0
     typical = (gaussians.sum_by_state(scatter) / gaussians.sum_by_state(safe_counts))[gaussians.state_of]
     variances = np.maximum((scatter + shrinkage * typical) / (safe_counts + shrinkage), variance_floor(statistics))
     new = Gaussians(gaussians.first, ml_weights(gaussians, statistics.occupancy), means, variances)
-    return Update(new, expected_log_likelihood(new, statistics) - expected_log_likelihood(gaussians, statistics))
+    return update_to(new, gaussians, statistics)
 
 
 def ml_weights(gaussians: Gaussians, occupancy: np.ndarray) -> np.ndarray:
@@ -77,7 +77,8 @@ def mixture_sizes(state_occupancy: np.ndarray, total: int) -> np.ndarray:
     for _ in range(4):
         sizes = np.clip(np.round(scale * shares), 1, np.minimum(most, 128))
         scale *= total / sizes.sum()
-    return sizes.astype(np.int64)
+    # Scoring takes four Gaussians at a time, so a larger mixture is rounded to the fours that it pays for.
+    return np.where(sizes > 2, np.minimum((sizes + 1) // 4 * 4, most), sizes).astype(np.int64)
 
 
 def split(gaussians: Gaussians, sizes: np.ndarray) -> Gaussians:
@@ -89,7 +90,7 @@ def split(gaussians: Gaussians, sizes: np.ndarray) -> Gaussians:
     parent = np.repeat(np.arange(len(gaussians)), copies)
     side = np.where(np.diff(parent, prepend=-1) > 0, 1, -1) * (copies[parent] - 1)
     direction = np.random.default_rng(len(gaussians)).choice([-1.0, 1.0], gaussians.means.shape)
-    step = float(os.environ.get("X_STEP", 0.2)) * np.sqrt(gaussians.variances) * direction
+    step = _SPLIT_STEP * np.sqrt(gaussians.variances) * direction
     first = np.append(0, gaussians.sum_by_state(copies).cumsum())
     means = gaussians.means[parent] + side[:, None] * step[parent]
     return Gaussians(first, (gaussians.weights / copies)[parent], means, gaussians.covariances[parent])

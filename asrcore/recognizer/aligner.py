@@ -17,8 +17,8 @@ from asrcore.search.viterbi import Search, SearchSettings
 
 Transcripts = Mapping[str, Sequence[str]]  # from an utterance's id to its words' keys
 
-_VITERBI = SearchSettings(lm_weight=10.0, beam=16.0, max_active=2000, lattice_beam=0.0)
-_BAUM_WELCH = SearchSettings(lm_weight=1.0, beam=160.0, max_active=2000, lattice_beam=0.0)
+_VITERBI = SearchSettings(lm_weight=10.0, word_penalty=0.0, beam=16.0, max_active=2000, lattice_beam=0.0)
+_BAUM_WELCH = SearchSettings(lm_weight=1.0, word_penalty=0.0, beam=160.0, max_active=2000, lattice_beam=0.0)
 
 
 class BatchAlignment(NamedTuple):

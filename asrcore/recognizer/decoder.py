@@ -1,9 +1,15 @@
-"""Recognition: one pass over the speech or, with a speaker-adaptive model, a quick pass for fMLLR and then a full one."""
+"""Recognition. A speaker-adaptive model takes three passes over the speech, and any other only the last.
 
-import os
-from collections.abc import Container
+1. A quick search with the plain Gaussians gives each speaker an fMLLR transform.
+2. A quick search of the transformed frames gives a better one, and moves the means to the speaker's accent.
+3. The full search makes the lattices.
+"""
+
+import math
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -12,14 +18,24 @@ from asrcore.errors import UserError
 from asrcore.features.batches import Batch, Frames, Speech
 from asrcore.parallel import map_batches
 from asrcore.recognizer.graphs import decoding_graph
-from asrcore.recognizer.groups import hear
+from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.recognizer.results import Result, read_lattice
 from asrcore.recognizer.silence import is_steady, silent_lattice
-from asrcore.recognizer.speakers import FEWEST_FRAMES, with_transforms
+from asrcore.recognizer.speakers import FEWEST_FRAMES, with_accent, with_transforms
 from asrcore.search.alignment import Alignment
 from asrcore.search.lattice import Lattice
 from asrcore.search.viterbi import Search
+
+
+class _Effort(NamedTuple):
+    """Shares of the full search's limits."""
+
+    beam: float
+    max_active: float
+
+
+_FIRST_PASS, _SECOND_PASS = _Effort(0.65, 0.1), _Effort(0.8, 0.3)
 
 
 class Recognizer:
@@ -53,9 +69,8 @@ class Recognizer:
     def decode_batch(
         self, batch: Batch, nbest: int = 1, lattices: bool = False, only: Container[str] | None = None
     ) -> list[Result]:
-        plain, settings, results = self.model.front_end(batch), self.model.decoding, []
-        static = batch.static()
-        for group in hear(self.model, self.normalise_batch(batch, plain), plain):
+        plain, static, settings, results = self.model.front_end(batch), batch.static(), self.model.decoding, []
+        for group in self._fitted_groups(self.normalise_batch(batch, plain), plain):
             search = Search(group.acoustics, settings)
             for index, frames in group.utterances():
                 if only is not None and batch.utterances[index].id not in only:
@@ -71,26 +86,31 @@ class Recognizer:
         return results
 
     def normalise_batch(self, batch: Batch, plain: Frames | None = None) -> Batch:
+        """The first pass."""
         if not self.model.is_speaker_adaptive or batch.transforms is not None:
             return batch
         plain = self.model.front_end(batch) if plain is None else plain
+        states = self._guess_states(batch, plain, _FIRST_PASS)
+        return with_transforms(self.model, with_transforms(self.model, batch, states, plain), states, plain)
+
+    def _fitted_groups(self, batch: Batch, plain: Frames) -> Iterator[Group]:
+        """The second pass."""
+        if not self.model.decoding.second_pass or all(each is None for each in batch.transforms or ()):
+            return hear(self.model, batch, plain)
+        states = self._guess_states(batch, plain, _SECOND_PASS)
+        groups = hear(self.model, with_transforms(self.model, batch, states, plain), plain)
+        return (with_accent(group, states[group.rows]) for group in groups)
+
+    def _guess_states(self, batch: Batch, plain: Frames, effort: _Effort) -> np.ndarray:
+        """(T,) each frame's tied state by a quick search with diagonal covariances; -1 in a group too short to fit."""
         settings = self.model.decoding
-        quick = msgspec.structs.replace(
-            settings,
-            beam=float(os.environ.get("X_FB", 0.75)) * settings.beam,
-            max_active=settings.max_active // 5 + 1,
-            lattice_beam=0.0,
-        )
+        beam, max_active = effort.beam * settings.beam, math.ceil(effort.max_active * settings.max_active)
+        quick = msgspec.structs.replace(settings, beam=beam, max_active=max_active, lattice_beam=0.0)
         states = np.full(len(plain.values), -1, np.int16)
-        for _ in range(int(os.environ.get("X_PASSES", 1))):
-            for group in hear(self.model, batch, plain):
-                if group.rows.stop - group.rows.start < FEWEST_FRAMES:
-                    continue
-                search = Search(group.acoustics, quick)
+        for group in hear(self.model, batch, plain):
+            if group.rows.stop - group.rows.start >= FEWEST_FRAMES:
+                search = Search(replace(group.acoustics, gaussians=group.acoustics.gaussians.diagonal), quick)
                 for index, frames in group.utterances():
-                    found = Alignment.of(search.run(self.graph, frames)).states
+                    found = Alignment.of(search.run(self.graph, frames, insist=False)).states
                     states[plain.offsets[index] :][: len(found)] = found
-            batch = with_transforms(self.model, batch, states, plain)
-        for _ in range(int(os.environ.get("X_RE", 1))):
-            batch = with_transforms(self.model, batch, states, plain)
-        return batch
+        return states

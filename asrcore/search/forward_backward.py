@@ -51,25 +51,49 @@ def _log_add(a: float, b: float) -> float:
     return high if low == -np.inf else high + math.log1p(math.exp(low - high))
 
 
-def state_posteriors(trellis: Trellis, beam: float = 10.0) -> Posteriors:
-    """p(tied state at frame t | all frames), from a complete trellis that was made with `keep_all` and no word penalty.
+class StateLattice(NamedTuple):
+    """The paths near the best one, state by state. Node 0 is the start, and the last node is the end."""
 
-    It sums over every path through the trellis's tokens, less the links that are more than `beam` off the best path.
-    """
-    graph, tokens = trellis.graph, trellis.tokens
-    room = len(tokens)
-    while True:
-        links = _Links(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
-        first = _find_links(graph.nodes, graph.arcs, tokens, trellis.leave_costs, beam, links)
-        if first >= 0:
-            break
-        room *= 4
-    source, target, cost = (column[first:] for column in links)
-    occupancy = np.bincount(target, link_posteriors(source, target, cost)[0])
-    likely = np.flatnonzero(occupancy > _SMALLEST_POSTERIOR)
-    states = graph.nodes["state"][tokens["node"][likely]]
-    emitting = likely[states != JUNCTION]
-    return Posteriors.merged(tokens["frame"][emitting], states[states != JUNCTION], occupancy[emitting])
+    source: np.ndarray  # (L,)
+    target: np.ndarray  # (L,)
+    cost: np.ndarray  # (L,) without the target's emission
+    frames: np.ndarray  # (N,)
+    states: np.ndarray  # (N,) tied states, or JUNCTION
+    emissions: np.ndarray  # (N,) each node's cost for its frame
+
+    @classmethod
+    def of(cls, trellis: Trellis, beam: float) -> "StateLattice":
+        """Every link between tokens that is within `beam` of the best path.
+
+        The trellis is complete, and was made with `keep_all` and no word penalty.
+        """
+        graph, tokens = trellis.graph, trellis.tokens
+        room = len(tokens)
+        while True:
+            links = _Links(np.empty(room, np.int32), np.empty(room, np.int32), np.empty(room, np.float32))
+            first = _find_links(graph.nodes, graph.arcs, tokens, trellis.leave_costs, beam, links)
+            if first >= 0:
+                break
+            room *= 4
+        source, target, cost = (column[first:] for column in links)
+        is_used = np.zeros(len(tokens), bool)
+        is_used[source] = is_used[target] = True
+        number, used = is_used.cumsum(dtype=np.int32) - 1, tokens[is_used]
+        cost = cost - tokens["emission"][target]
+        states = graph.nodes["state"][used["node"]]
+        return cls(number[source], number[target], cost, used["frame"].copy(), states, used["emission"].copy())
+
+    def posteriors(self) -> tuple[Posteriors, float]:
+        """p(tied state at frame t | all frames), and the log of the sum of exp(-cost) over all paths."""
+        of_link, log_total = link_posteriors(self.source, self.target, self.cost + self.emissions[self.target])
+        occupancy = np.bincount(self.target, of_link)
+        likely = (occupancy > _SMALLEST_POSTERIOR) & (self.states != JUNCTION)
+        return Posteriors.merged(self.frames[likely], self.states[likely], occupancy[likely]), log_total
+
+
+def state_posteriors(trellis: Trellis, beam: float = 10.0) -> Posteriors:
+    """The posteriors of a trellis's `StateLattice`."""
+    return StateLattice.of(trellis, beam).posteriors()[0]
 
 
 @kernel

@@ -23,10 +23,10 @@ _thread = threading.local()
 class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A path costs  -log p(speech | words) / lm_weight - log p(words) + word_penalty * words;  beams are in that unit."""
 
-    lm_weight: _Positive = 14.0
-    word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.0
-    beam: _Positive = 13.0
-    max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 7000
+    lm_weight: _Positive = 16.0
+    word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.75
+    beam: _Positive = 12.0
+    max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 5000
     lattice_beam: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 6.0
 
 
@@ -41,15 +41,15 @@ class Search:
         stay, leave = (-scale * np.log(p, dtype=np.float32) for p in (model.stay, 1 - model.stay))
         self._costs = Costs(scale, stay, leave - stay, np.float32(settings.word_penalty))
 
-    def run(self, graph: Graph, frames: np.ndarray, start: int = 0, *, keep_all: bool = False) -> Trellis:
-        """Search (T, D) frames from `graph.starts[start]`, and again with wider beams if no path reaches the end.
+    def run(self, graph: Graph, frames: np.ndarray, start: int = 0, *, keep_all: bool = False, insist: bool = True) -> Trellis:
+        """Search (T, D) frames from `graph.starts[start]`, and with `insist` again, wider, if no path reaches the end.
 
         The trellis holds the paths within the lattice beam or, with `keep_all`, every token that the search made.
         """
         if frames.ndim != 2 or frames.shape[1] != self._dimension or not np.isfinite(frames).all():
             raise ValueError(f"frames must be finite and of shape (T, {self._dimension})")
         frames = np.ascontiguousarray(frames, np.float32)
-        for widening in (1, 2, 4):
+        for widening in (1, 2, 4) if insist else (1,):
             beam, lattice_beam = np.float32(self._settings.beam * widening), np.float32(self._settings.lattice_beam)
             limits = Limits(beam, self._settings.max_active * widening, lattice_beam)
             trellis = self._run_once(graph, frames, start, limits, keep_all)

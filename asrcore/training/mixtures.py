@@ -1,6 +1,5 @@
 """EM for the Gaussians on a given tree: grow the mixtures, re-estimate them, and realign now and then."""
 
-import os
 from collections.abc import Container
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.training.data import Data, aligned, gather, normalised, stay_probabilities
 from asrcore.training.settings import TrainSettings
 
-_SHRINKAGE = float(os.environ.get("X_SH", 10))  # frames
+SHRINKAGE = 10.0  # frames
 
 
 def with_gaussians(model: Model, gaussians: Gaussians) -> Model:
@@ -45,7 +44,7 @@ def fit_mixtures(
             data = normalised(model, data)
         statistics = gather(model, data, soft=settings.algorithm == "baum-welch" and iteration > 0)
         curve.append(round(statistics.log_likelihood / float(statistics.occupancy.sum()), 3))
-        updated = ml_update(model.base.plain, statistics, _SHRINKAGE).gaussians
+        updated = ml_update(model.base.plain, statistics, SHRINKAGE).gaussians
         if iteration < len(totals):
             updated = split(updated, mixture_sizes(updated.sum_by_state(statistics.occupancy), totals[iteration]))
         model = with_gaussians(model, updated)

@@ -11,7 +11,7 @@ from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.training.contexts import retie
 from asrcore.training.data import Data, aligned, frame_count, gather, normalised
 from asrcore.training.flat_start import first_front_end, flat_start
-from asrcore.training.mixtures import fit_mixtures, with_gaussians
+from asrcore.training.mixtures import SHRINKAGE, fit_mixtures, with_gaussians
 from asrcore.training.projection import projecting_front_end
 from asrcore.training.pronunciations import with_learnt_pronunciations
 from asrcore.training.settings import TrainSettings
@@ -27,7 +27,7 @@ def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
     """How many tied states and diagonal Gaussians the data can support."""
     hours = frame_count(data) / len(settings.speeds) / 360_000
     tied_states = settings.tied_states or min(round(X("S", 800) * hours**0.55), 12_000)
-    return tied_states, settings.gaussians or min(round(X("G", 5000) * hours**0.7), 400_000)
+    return tied_states, settings.gaussians or min(round(X("G", 4000) * hours**0.7), 400_000)
 
 
 def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[Model, Data]:
@@ -59,8 +59,8 @@ def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> 
     tied_states, gaussians = sizes(data, settings)
     is_last = stage in ("sat", settings.last_stage)
     if not is_last:
-        gaussians //= 3
-    iterations = X("IT", 15) if is_last else 6
+        gaussians //= X('DIV', 3)
+    iterations = X("IT", 15) if is_last else X('IT0', 6)
     model, data = retie(model, data, settings, tied_states)
     model, data = fit_mixtures(
         model,
@@ -93,5 +93,5 @@ def finished(model: Model, data: Data) -> Model:
 def _reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
     statistics = gather(model, data, full=full, plain=plain)
     if full:
-        return full_update(model.base.plain, statistics, model.tree.root_of_state, X("TAU", 200.0))
-    return ml_update(model.base.plain, statistics, 10.0).gaussians
+        return full_update(model.base.plain, statistics, model.tree.root_of_state, X("TAU", 150.0))
+    return ml_update(model.base.plain, statistics, SHRINKAGE).gaussians
