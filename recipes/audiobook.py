@@ -16,12 +16,12 @@ class Settings(asrcore.TrialSettings, frozen=True, kw_only=True):
 
 def run(study: asrcore.Study, settings: Settings) -> None:
     pool, test = readers(study)
-    model = study.recogniser(None, study.look_for("lexicon"), lm=study.look_for("lm"))
+    model = study.recogniser(study.look_for("lexicon"), lm=study.look_for("lm"))
     trial = study.trial("clean", model, pool, test, per_speaker=True)
     for part in get_args(Part):  # the most important first
         if part in settings.parts:
             run_part(settings, trial, part)
-            study.publish()
+            study.update_report()
 
 
 def readers(study: asrcore.Study) -> tuple[asrcore.Corpus, asrcore.Corpus]:
@@ -45,11 +45,11 @@ def run_part(settings: Settings, trial: asrcore.Trial, part: Part) -> None:
         case "paper" | "corrected":
             method, selector = ("GSD", "gsd") if part == "paper" else ("corrected GSD", "gsd-corrected")
             for budget in settings.budgets:
-                baselines = {
-                    "random": trial.measure("paper", "random", "random", budget, adapter, seeds=settings.seeds),
-                    "lowest confidence": trial.measure("paper", "lowest confidence", "confidence", budget, adapter),
-                }
-                trial.measure("paper", method, selector, budget, adapter, against=baselines)
+                others = {"random": trial.measure("paper", "random", "random", budget, adapter, seeds=settings.seeds)}
+                doubtful = trial.measure("paper", "lowest confidence", "confidence", budget, adapter, against=others)
+                trial.measure(
+                    "paper", method, selector, budget, adapter, against=others | {"lowest confidence": doubtful}
+                )
         case "ours":
             supervised = trial.supervised("bounds", "true labels", adapter)
             trial.default_method(settings.our_budgets, against={"the paper's, all labels": supervised})

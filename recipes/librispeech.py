@@ -8,10 +8,10 @@ Settings = asrcore.RecipeSettings
 def run(study: asrcore.Study, settings: Settings) -> None:
     train, dev, test = study.find("train"), study.look_for("dev"), asrcore.read_corpus(study.find("test"))
     dev, test = split_by_speaker(test) if dev in (None, train) else (dev, test)
-    model = study.recogniser(train, study.find("lexicon"), lm=study.find("lm"))
+    model = study.recogniser(study.find("lexicon"), lm=study.find("lm"))
     model = study.tune("tuned", model, dev)
     study.test("test", model, test)
-    study.publish()
+    study.update_report()
     study.test("dev", model, dev)
 
 

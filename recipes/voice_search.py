@@ -20,18 +20,18 @@ class Settings(asrcore.TrialSettings, frozen=True, kw_only=True):
 
 def run(study: asrcore.Study, settings: Settings) -> None:
     pool, test = asrcore.read_corpus(study.find("pool")), asrcore.read_corpus(study.find("test"))
-    model = study.recogniser(None, study.look_for("lexicon"), names=study.find("names"))
+    model = study.recogniser(study.look_for("lexicon"), names=study.find("names"))
     trials = {}
     for part in get_args(Part):  # the most important first
         for condition in (condition for condition, parts in settings.parts.items() if part in parts):
             if condition not in trials:
                 trials[condition] = begin(study, settings, condition, model, pool, test)
             run_part(study, settings, trials[condition], part)
-            study.publish()
+            study.update_report()
 
 
 def begin(study, settings, condition, model, pool, test) -> asrcore.Trial:
-    """Fit the confidences to the condition, on speakers who are in neither the training set nor the test set."""
+    """Fit the confidences to the condition, on a development set or else on some of the pool's speakers."""
     dev = asrcore.read_corpus(study.find("dev")) if study.look_for("dev") else some_speakers(pool, settings.held_out)
     if condition == "channel":
         pool, test, dev = (settings.channel.transmit(each, study.out / "channel") for each in (pool, test, dev))
@@ -80,7 +80,7 @@ def run_part(study: asrcore.Study, settings: Settings, trial: asrcore.Trial, par
         case "recogniser":
             inputs = study.find("train"), study.look_for("lexicon")
             model = study.train("wu-he-lv", *inputs, "wu-he-lv", names=study.find("names"))
-            trial.evaluate(part, "the paper's recogniser", model)
+            trial.evaluate(part, "Wu, He and Lv", model)
 
 
 def papers_table(settings: Settings, trial: asrcore.Trial) -> None:
@@ -91,8 +91,6 @@ def papers_table(settings: Settings, trial: asrcore.Trial) -> None:
     trial.measure("bounds", "confident only", lowest, 0, adapter)
     trial.examine_matching(kl, settings.budget)
     for budget in settings.budgets:
-        baselines = {
-            "random": trial.measure("paper", "random", random, budget, adapter, seeds=settings.seeds),
-            "lowest confidence": trial.measure("paper", "lowest confidence", lowest, budget, adapter),
-        }
-        trial.measure("paper", "two-stage KL", kl, budget, adapter, against=baselines)
+        others = {"random": trial.measure("paper", "random", random, budget, adapter, seeds=settings.seeds)}
+        doubtful = trial.measure("paper", "lowest confidence", lowest, budget, adapter, against=others)
+        trial.measure("paper", "two-stage KL", kl, budget, adapter, against=others | {"lowest confidence": doubtful})

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from asrcore.report.points import Point, Points, by_method
+from asrcore.report.points import UNADAPTED, Point, Points, by_method
 from asrcore.report.style import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE, RED, SKY, new_figure, styled
 
 _USUAL_COLOURS = {  # so that a method looks the same in every plot
@@ -40,7 +40,8 @@ def speaker_curves(results: Points, points: Sequence[Point]) -> Figure:
     figure, panels = speaker_panels(sorted(points[0].speakers))
     for speaker, axes in panels.items():
         _draw_curves(axes, results, points, speaker)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside upper left", ncols=4)
+    lines = {line.get_label(): line for axes in panels.values() for line in axes.get_legend_handles_labels()[0]}
+    figure.legend(lines.values(), map(str, lines), loc="outside upper left", ncols=4)
     return figure
 
 
@@ -67,12 +68,22 @@ def _draw_curves(axes: Axes, results: Points, points: Sequence[Point], speaker: 
         if speaker is None:
             lows, highs = ([results.percent(end(point.errors)) for point in own] for end in (min, max))
             axes.vlines(spent, lows, highs, color=colour, alpha=0.35, linewidth=5)
+    adapted = [value(point) for point in points if point.method != UNADAPTED]
     for point, dashes in zip((point for point in points if not point.budget), itertools.cycle(_LEVELS)):
-        axes.axhline(value(point), color=INK if point.labels else GREY, ls=dashes, linewidth=1, label=point.method)
+        if point.method == UNADAPTED and _is_far(value(point), adapted):
+            axes.set_title(f"unadapted: {value(point):.1f}", loc="right", color=GREY, weight="normal", size=9)
+        else:
+            axes.axhline(value(point), color=INK if point.labels else GREY, ls=dashes, lw=1, label=point.method)
     axes.set(xlabel="utterances labelled" if by_count else "audio labelled, %", ylabel=f"{results.measure}, %")
-    axes.set_xlim(left=0)
+    axes.update_datalim([(0, 0)], updatey=False)
+    axes.autoscale_view()
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
+
+
+def _is_far(value: float, others: Sequence[float]) -> bool:
+    """Whether showing it would squeeze the others into under half of the plot."""
+    return bool(others) and min(abs(value - other) for other in others) > max(others) - min(others)
 
 
 @styled()

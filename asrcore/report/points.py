@@ -15,7 +15,7 @@ class Point(msgspec.Struct, frozen=True):
 
     part: str
     method: str
-    budget: str | None  # None for no labels, or for all
+    budget: str | None  # None for a bound, which has no labels or all of them
     systems: list[str]
     labels: float  # utterances that a person transcribed
     share: float  # the same, as a share of the pool's duration
@@ -76,13 +76,13 @@ class Points:
         return Cell(f"{estimate:+.2f}", f"{min(ends):+.2f} to {max(ends):+.2f}", tone)
 
     def verdict(self, part: str, method: str, other: str) -> str:
-        """At which budgets a method is significantly better or worse than another, in a sentence."""
+        """At which budgets a method is significantly better or worse than another, in words."""
         points = [point for point in self.of(part) if point.method == method and other in point.versus]
         clauses = []
-        for tone, words in (("good", "better"), ("", "not distinguishable"), ("bad", "worse")):
+        for tone, words in (("good", "better"), ("", "no clear difference"), ("bad", "worse")):
             if budgets := [point.budget_text for point in points if self.change(point.versus[other]).tone == tone]:
-                clauses.append(f"{words} at {' / '.join(budgets)}")
-        return f"Against {other}, {method} is {'; '.join(clauses)}." if clauses else ""
+                clauses.append(f"{words} with {' or '.join(budgets)} labelled")
+        return f"{method} against {other}: {'; '.join(clauses)}" if clauses else ""
 
 
 def by_method(points: Iterable[Point]) -> dict[str, list[Point]]:

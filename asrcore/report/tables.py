@@ -21,8 +21,21 @@ def listing(
     for point in points:
         theirs = [Cell(str(published.get((point.method, point.budget), "")))] if published else []
         changes = [results.change(point.versus.get(other)) for other in others]
-        rows.append([Cell(point.method), Cell(point.budget_text), *theirs, results.value(point), *changes])
+        rows.append([Cell(point.method), _labels(point), *theirs, results.value(point), *changes])
     return Table(head + [f"against {other}" for other in others], rows)
+
+
+def _labels(point: Point) -> Cell:
+    """A method may run out of utterances that it thinks worth a label."""
+    is_short = str(point.budget).isdigit() and point.labels < int(str(point.budget))
+    return Cell(point.budget_text, f"{point.labels:,.0f} used" if is_short else "")
+
+
+def against_each(results: Points, points: Sequence[Point]) -> Table:
+    """One method's changes: a row for each rival, and a column for each budget."""
+    others = dict.fromkeys(other for point in points for other in point.versus)
+    rows = [[Cell(other), *(results.change(point.versus.get(other)) for point in points)] for other in others]
+    return Table([f"{points[0].method}, against", *(point.budget_text for point in points)], rows)
 
 
 def by_budget(results: Points, points: Sequence[Point], other: str) -> Table:
@@ -46,7 +59,7 @@ def by_speaker(results: Points, points: Sequence[Point]) -> Table:
         errors = [*(point.speakers[speaker] for speaker in speakers), point.error]
         name = f"{point.budget_text} {point.method}" if point.budget else point.method
         rows.append([Cell(name), *(Cell(f"{results.percent(error):.1f}") for error in errors)])
-    return Table([f"{results.measure}, %", *speakers, "pooled"], rows)
+    return Table(["", *speakers, "pooled"], rows)
 
 
 def of_numbers(head: Sequence[str], rows: Mapping[str, Sequence[float]], digits: int = 1) -> Table:

@@ -14,7 +14,7 @@ def point_of(part: str, method: str, draws: Draws, against: Mapping[str, Draws])
     return Point(
         part=part,
         method=method,
-        budget=None if first.budget == "0" else first.budget,
+        budget=None if part == "bounds" else first.budget,
         systems=[each.name for each in draws],
         labels=fmean(len(each.chosen) for each in draws),
         share=fmean(each.labelled_share for each in draws),

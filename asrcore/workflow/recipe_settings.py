@@ -43,5 +43,5 @@ class TrialSettings(RecipeSettings, frozen=True, forbid_unknown_fields=True, kw_
         for rival in set(self.selectors.rivals) - {ORACLE}:
             find_selector(rival)
         find_adapter(self.selectors.adapter)
-        if not set(self.ablations or ()) <= ablations().keys():
+        if self.ablations and not set(self.ablations) <= ablations().keys():
             raise ValueError(f"the ablations are: {'; '.join(ablations())}")

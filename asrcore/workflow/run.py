@@ -33,7 +33,12 @@ def run(
     program = runpy.run_path(str(script))
     if not {"Settings", "run"} <= program.keys():
         raise UserError("this is not a recipe", "A recipe defines `Settings` and `run(study, settings)`.", script)
-    settings = convert(_overlaid(read_config(defaults), changes), program["Settings"], source)
+    usual = read_config(defaults)
+    settings = convert(_overlaid(usual, changes), program["Settings"], source)
+    if unknown := settings.files.keys() - usual["files"].keys():
+        raise UserError(
+            f"unknown setting `files.{min(unknown)}`", f"The files are: {', '.join(usual['files'])}.", source
+        )
     if download and not settings.downloads:
         raise UserError("this recipe has nothing to download", "Give --data a corpus of your own.")
     for file in settings.downloads if download else ():

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,7 @@ from asrcore.workflow.tune import tune
 
 log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_REPORTS = 120
+_SECONDS_BETWEEN_REPORTS = 120  # within a part
 
 
 class Study:
@@ -67,10 +68,10 @@ class Study:
         places = self.settings.files[role]
         return [places] if isinstance(places, str) else places
 
-    def recogniser(self, corpus: CorpusSource | None, lexicon: Path | None, **grammar: Any) -> Model:
-        """The recipe's own, carrying `names` or `lm`: the model that the settings give, or one trained on `corpus`."""
+    def recogniser(self, lexicon: Path | None, **grammar: Any) -> Model:
+        """The recipe's own, carrying `names` or `lm`: the model that the settings give, or one trained on `train`."""
         if self.settings.model is None:
-            return self.train("recogniser", corpus or self.find("train"), lexicon, self.settings.recogniser, **grammar)
+            return self.train("recogniser", self.find("train"), lexicon, self.settings.recogniser, **grammar)
         given = open_recognizer(self.settings.model, lexicon=lexicon, **grammar)
         return self._in_use("recogniser", replace(given.model, grammar=given.grammar, adapted_grammar=None))
 
@@ -111,11 +112,12 @@ class Study:
         """Begin the experiments on one pool. Systems of any condition but "clean" have its name before their own."""
         prefix = "" if condition == "clean" else f"{condition}-"
         experiment = Experiment(model, pool, test, self.out, per_speaker=per_speaker, prefix=prefix)
-        self._trials[condition] = Trial(experiment, self._publish_now_and_then)
+        self._trials[condition] = Trial(experiment, partial(self.update_report, _SECONDS_BETWEEN_REPORTS))
         return self._trials[condition]
 
-    def _publish_now_and_then(self) -> None:
-        if time.monotonic() > self._published + _SECONDS_BETWEEN_REPORTS:
+    def update_report(self, unless_within: float = 10) -> None:
+        """Publish, unless that was done a few seconds ago: drawing takes a second or two."""
+        if time.monotonic() > self._published + unless_within:
             self.publish()
 
     def publish(self, finished: bool = False) -> dict[str, Any]:

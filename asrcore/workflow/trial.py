@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 
 from asrcore.adaptation import self_training
-from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
-from asrcore.adaptation.pool import Adapter, Labels, Pool
+from asrcore.adaptation.methods import DEFAULT_ADAPTER
+from asrcore.adaptation.pool import Adapter
 from asrcore.corpus.model import Corpus
 from asrcore.recognizer.model import Model
 from asrcore.report.points import UNADAPTED
@@ -59,16 +59,16 @@ class Trial:
         against: Against = None,
     ) -> Draws:
         """Select, label, adapt and score, once for each seed."""
-        name = f"{part}-{method}-{Budget.parse(budget)}"
+        name = _system_name(part, method) + ("" if part == "bounds" else f"-{Budget.parse(budget)}")
         names = [name] if seeds == 1 else [f"{name}-seed{seed}" for seed in range(seeds)]
         draws = [self.experiment.run(selector, budget, seed, adapter, each, rounds) for seed, each in enumerate(names)]
         return self._file(part, method, draws, against)
 
     def supervised(self, part: str, method: str, adapter: str | Adapter | None, against: Against = None) -> Draws:
-        return self._file(part, method, [self.experiment.supervised(adapter, f"{part}-{method}")], against)
+        return self._file(part, method, [self.experiment.supervised(adapter, _system_name(part, method))], against)
 
     def evaluate(self, part: str, method: str, model: Model) -> Draws:
-        return self._file(part, method, [self.experiment.evaluate(f"{part}-{method}", model)], None)
+        return self._file(part, method, [self.experiment.evaluate(_system_name(part, method), model)], None)
 
     def _file(self, part: str, method: str, draws: Draws, against: Against) -> Draws:
         point = point_of(part, method, draws, {UNADAPTED: self._unadapted, **(against or {})})
@@ -93,13 +93,12 @@ class Trial:
         """What `select` and `adapt` do by default: with all labels, and then at each budget."""
         against = {**against, "ours, all labels": self.supervised("ours", "ours, all labels", None, against)}
         for budget in budgets:
-            method = "ours" if Budget.parse(budget).amount else "ours, no labels"
-            self.measure("ours", method, DEFAULT, budget, against=against)
+            self.measure("ours", "ours", DEFAULT, budget, against=against)
 
     def gains_apart(self, budget: BudgetLike) -> None:
         both = {"both": self.measure("gains", "both", DEFAULT, budget)}
-        for method, is_acoustic in (("acoustic only", True), ("language only", False)):
-            self.measure("gains", method, DEFAULT, budget, _OneSide(find_adapter(), is_acoustic), against=both)
+        for method in ("acoustic only", "language only"):
+            self.measure("gains", method, DEFAULT, budget, self_training.ABLATIONS[method], against=both)
 
     def selectors_alone(self, contest: Contest) -> None:
         """Only random selection depends on the seed."""
@@ -122,6 +121,10 @@ class Trial:
                 self.measure("ablation", method, selector, budget, adapter, rounds=rounds, against=ours)
 
 
+def _system_name(part: str, method: str) -> str:
+    return (method if part in ("bounds", "ours") else f"{part}-{method}").lower()
+
+
 def ablations() -> dict[str, tuple[str | Selector, str | Adapter, int]]:
     """The selector, the adapter and the rounds of selection, by name."""
     return {
@@ -140,15 +143,3 @@ class _ChoiceOf(Selector):
 
     def choose(self, evidence: Evidence, budget: BudgetLike) -> list[str]:
         return self.selector.choose(evidence, budget)
-
-
-@dataclass(frozen=True)
-class _OneSide:
-    """An adapter of whose work only the Gaussians, or only the grammar, are kept."""
-
-    adapter: Adapter
-    is_acoustic: bool
-
-    def __call__(self, pool: Pool, labels: Labels, per_speaker: bool) -> Model:
-        model = self.adapter(pool, labels, per_speaker)
-        return replace(model, adapted_grammar=None) if self.is_acoustic else replace(model, adapted={})
