@@ -61,13 +61,13 @@ class KL(Selector):
         if self.stage_one == "kl":
             return self._first_stage(evidence, budget).rows
         order = (Random() if self.stage_one == "random" else LowestConfidence()).rank(evidence, budget)
-        return order[self._confidences(evidence)[order] <= self.threshold]
+        return order[self.confidences(evidence)[order] <= self.threshold]
 
     def complete(self, evidence: Evidence, labels: Mapping[str, Label]) -> dict[str, Label]:
         machine: dict[str, Label] = {}
         for part in evidence.parts:
             if self.stage_two == "all":
-                machine |= part.guesses(np.flatnonzero(self._confidences(part) > self.threshold))
+                machine |= part.guesses(np.flatnonzero(self.confidences(part) > self.threshold))
             elif self.stage_two == "kl":
                 machine |= part.guesses(self._second_stage(part, labels)[0].rows)
         return machine | dict(labels)
@@ -103,11 +103,11 @@ class KL(Selector):
         units = Units(evidence, self.unit or ("names" if evidence.has_names else "phones"))
         posteriors = units.expected(self.nbest)
         known = units.known({id: labels[id] for id in evidence.ids if id in labels})
-        is_doubtful, labelled = self._confidences(evidence) <= self.threshold, known.total(len(units))
+        is_doubtful, labelled = self.confidences(evidence) <= self.threshold, known.total(len(units))
         distribution = task_distribution(posteriors, is_doubtful, self.alpha, len(units))
         return _Task(units, posteriors, is_doubtful, labelled, smoothed(distribution, labelled, posteriors.count))
 
-    def _confidences(self, evidence: Evidence) -> np.ndarray:
+    def confidences(self, evidence: Evidence) -> np.ndarray:
         """(U,) CM(u): a name's posterior within its N-best list, or the expected share of right words."""
         if not evidence.has_names:
             return evidence.confidences
