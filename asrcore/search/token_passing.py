@@ -4,18 +4,22 @@
 
 Each frame has three steps. Tokens pass along arcs into candidates, of which each node keeps its best. The candidates
 are scored against the frame. Those within the beam become the next tokens.
+
+The work is split into short loops, so that each can prefetch what the next will read from a graph far larger than the
+cache. Where a test is too unpredictable to branch on, an entry is written either way and counted only if it passes.
+Indices are cast to unsigned, which spares numba's test for a negative one.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from asrcore.acoustic.lanes import LANES
+from asrcore.acoustic.lanes import LANES, prefetch
 from asrcore.acoustic.likelihood import Scorer, load_block, score_state
 from asrcore.jit import inner, kernel
 from asrcore.search.graph import END, JUNCTION, MOST_LEVELS
 
-# `source` is a token. A junction keeps every arrival in a linked list, and waits in another for its level's turn.
+# `source` is a token. A junction keeps its other arrivals in a linked list, and waits in another for its level's turn.
 CANDIDATE = np.dtype([("node", "i4"), ("state", "i4"), ("source", "i4"), ("cost", "f4"), ("emission", "f4")], True)
 WAITING = np.dtype([("node", "i4"), ("source", "i4"), ("cost", "f4"), ("arrivals", "i4"), ("next", "i4")], True)
 ARRIVAL = np.dtype([("source", "i4"), ("cost", "f4"), ("next", "i4")], True)
@@ -30,6 +34,8 @@ class Arena(NamedTuple):
 
     slots: np.ndarray  # for each node, its place among the candidates or the waiting; believed only if that agrees
     candidates: np.ndarray
+    to_states: np.ndarray  # moves along arcs, also of CANDIDATE
+    to_junctions: np.ndarray
     waiting: np.ndarray
     arrivals: np.ndarray
     levels: np.ndarray  # the first junction waiting at each level
@@ -85,81 +91,133 @@ def pass_tokens(
 @inner
 def _follow_arcs(nodes: np.ndarray, arcs: np.ndarray, costs: Costs, limits: Limits, arena: Arena) -> int:
     """Pass the last frame's tokens on, through any junctions, to emitting nodes. Returns the number of candidates."""
-    progress, slots, candidates, waiting = arena.progress[0], arena.slots, arena.candidates, arena.waiting
-    token, limit = progress.first_token, progress.limit
-    count = waiting_count = arrival_count = level = 0
+    progress, first = arena.progress[0], arena.progress[0].first_token
+    count = _stay(nodes, arcs, arena)
+    waiting = arrivals = level = 0
     while True:
-        if token == progress.tokens:  # Lowest level first, so that every arrival at a junction is in before it leaves.
-            while level < MOST_LEVELS and arena.levels[level] < 0:
-                level += 1
-            if level == MOST_LEVELS:
-                return count
-            _release(arena, level, limits.lattice_beam)
-        here, cost = np.uint32(arena.tokens[token].node), arena.tokens[token].cost
-        node = nodes[here]
-        if node.state != JUNCTION:
-            count = _offer(slots, candidates, count, here, node.state, token, cost)
-            cost += costs.leave[np.uint32(node.state)]
-        for arc in range(np.uint32(node.first_arc), np.uint32(node.end_arc)):
-            there, arrival_cost = np.uint32(arcs[arc].target), cost + arcs[arc].cost
-            if arrival_cost > limit:
-                continue
-            target = nodes[there]
-            if target.state != JUNCTION:
-                count = _offer(slots, candidates, count, there, target.state, token, arrival_cost)
-            elif arrival_count < len(arena.arrivals):
-                if target.label >= 0:
-                    arrival_cost += costs.word
-                slot = slots[there]
-                if slot >= waiting_count or waiting[slot].node != there:
-                    slot = slots[there] = np.uint32(waiting_count)
-                    waiting[slot].node, waiting[slot].cost, waiting[slot].arrivals = there, np.inf, -1
-                    waiting[slot].next, arena.levels[target.level] = arena.levels[target.level], slot
-                    waiting_count += 1
-                junction, arrival = waiting[slot], arena.arrivals[arrival_count]
-                arrival.source, arrival.cost, arrival.next = token, arrival_cost, junction.arrivals
-                junction.arrivals = arrival_count
-                arrival_count += 1
-                if arrival_cost < junction.cost:
-                    junction.source, junction.cost = token, arrival_cost
-        token += 1
+        to_states, to_junctions = _list_moves(nodes, arcs, costs, arena, first)
+        count = _enter_states(arena, to_states, count)
+        to_junctions = min(to_junctions, len(arena.arrivals) - arrivals)
+        waiting = _enter_junctions(nodes, costs, arena, to_junctions, waiting, arrivals)
+        arrivals += to_junctions
+        # Lowest level first, so that every arrival at a junction is in before anything leaves it.
+        while level < MOST_LEVELS and arena.levels[level] < 0:
+            level += 1
+        if level == MOST_LEVELS:
+            return count
+        first = progress.tokens
+        _release(arena, level, limits.lattice_beam)
 
 
 @inner
-def _offer(
-    slots: np.ndarray, candidates: np.ndarray, count: int, node: int, state: int, source: int, cost: float
-) -> int:
+def _stay(nodes: np.ndarray, arcs: np.ndarray, arena: Arena) -> int:
+    """Each of the last frame's tokens takes its self-loop, and is the first candidate at its node."""
+    progress = arena.progress[0]
+    first, count = progress.first_token, (progress.tokens - progress.first_token) * (progress.frame > 0)
+    for slot in range(np.uint32(count)):
+        token, candidate = arena.tokens[np.uint32(first + slot)], arena.candidates[slot]
+        node = np.uint32(token.node)
+        candidate.node, candidate.state, candidate.source, candidate.cost = (
+            node,
+            nodes[node].state,
+            first + slot,
+            token.cost,
+        )
+        arena.slots[node] = slot
+        prefetch(arcs, nodes[node].first_arc)
+    return count
+
+
+@inner
+def _list_moves(nodes: np.ndarray, arcs: np.ndarray, costs: Costs, arena: Arena, first: int) -> tuple[int, int]:
+    """The arcs within the beam that leave the tokens from `first` on, in two lists. Returns their lengths."""
+    limit, moves, count = arena.progress[0].limit, arena.to_states, np.uint64(0)
+    for token in range(np.uint32(first), np.uint32(arena.progress[0].tokens)):
+        node, cost = nodes[np.uint32(arena.tokens[token].node)], arena.tokens[token].cost
+        cost += costs.leave[np.uint32(max(node.state, 0))] * np.float32(node.state != JUNCTION)
+        for arc in range(np.uint32(node.first_arc), np.uint32(node.end_arc)):
+            total = cost + arcs[arc].cost
+            if total <= limit and count < len(moves):
+                moves[count].node, moves[count].source, moves[count].cost = arcs[arc].target, token, total
+                prefetch(nodes, arcs[arc].target)
+                prefetch(arena.slots, arcs[arc].target)
+                count += np.uint64(1)
+    for move in moves[:count]:
+        node = nodes[np.uint32(move.node)]
+        move.state = node.state
+        prefetch(arcs, node.first_arc)
+    to_states = to_junctions = 0
+    for index in range(count):
+        target, state, source, cost = moves[index].node, moves[index].state, moves[index].source, moves[index].cost
+        move, other = moves[np.uint32(to_states)], arena.to_junctions[np.uint32(to_junctions)]
+        move.node, move.state, move.source, move.cost = target, state, source, cost
+        other.node, other.source, other.cost = target, source, cost
+        to_states += state != JUNCTION
+        to_junctions += state == JUNCTION
+    return to_states, to_junctions
+
+
+@inner
+def _enter_states(arena: Arena, moves: int, count: int) -> int:
     """The Viterbi step: a node keeps only the cheapest way into it. Returns the new number of candidates."""
-    slot = slots[node]
-    if slot < count and candidates[slot].node == node:
-        rival = candidates[slot]
-        is_better = cost < rival.cost
-        rival.source, rival.cost = source if is_better else rival.source, cost if is_better else rival.cost
-        return count
-    if count == len(candidates):
-        return count
-    slots[node], new = count, candidates[np.uint32(count)]
-    new.node, new.state, new.source, new.cost = node, state, source, cost
-    return count + 1
+    for move in arena.to_states[: min(moves, len(arena.candidates) - 1 - count)]:
+        node = np.uint32(move.node)
+        slot = np.uint32(min(arena.slots[node], count))
+        is_new = (slot == count) | (arena.candidates[slot].node != move.node)
+        slot = np.uint32(slot + is_new * (count - slot))
+        held = arena.candidates[slot]
+        is_better = is_new | (move.cost < held.cost)
+        held.source += is_better * (move.source - held.source)
+        held.node, held.state, held.cost = move.node, move.state, move.cost if is_better else held.cost
+        arena.slots[node] = slot
+        count += is_new
+    return count
+
+
+@inner
+def _enter_junctions(nodes: np.ndarray, costs: Costs, arena: Arena, moves: int, count: int, first_arrival: int) -> int:
+    """A junction keeps every way into it. Returns the new number of junctions that are waiting."""
+    for index in range(np.uint32(moves)):
+        move, arrival = arena.to_junctions[index], arena.arrivals[np.uint32(first_arrival + index)]
+        node, slot = nodes[np.uint32(move.node)], arena.slots[np.uint32(move.node)]
+        cost = move.cost + costs.word * np.float32(node.label >= 0)
+        if slot >= count or arena.waiting[slot].node != move.node:
+            slot = arena.slots[np.uint32(move.node)] = np.uint32(count)
+            junction = arena.waiting[slot]
+            junction.node, junction.source, junction.cost, junction.arrivals = move.node, move.source, cost, -1
+            junction.next, arena.levels[np.uint32(node.level)] = arena.levels[np.uint32(node.level)], slot
+            count += 1
+            continue
+        junction = arena.waiting[slot]
+        arrival.source, arrival.cost, arrival.next = move.source, cost, junction.arrivals
+        junction.arrivals = first_arrival + index
+        if cost < junction.cost:
+            arrival.source, arrival.cost, junction.source, junction.cost = (
+                junction.source,
+                junction.cost,
+                move.source,
+                cost,
+            )
+    return count
 
 
 @inner
 def _release(arena: Arena, level: int, lattice_beam: float) -> None:
-    """Turn the first junction waiting at a level into a token, and its other arrivals into rivals."""
-    progress, junction = arena.progress[0], arena.waiting[arena.levels[level]]
-    arena.levels[level] = junction.next
-    index = junction.arrivals
-    while index >= 0:
-        arrival = arena.arrivals[index]
-        if arrival.source != junction.source and arrival.cost - junction.cost < lattice_beam:
-            rival = arena.rivals[progress.rivals]
-            rival.token, rival.source, rival.excess = progress.tokens, arrival.source, arrival.cost - junction.cost
-            progress.rivals += 1
-        index = arrival.next
-    token = arena.tokens[progress.tokens]
-    token.node, token.frame, token.back = junction.node, progress.frame, junction.source
-    token.cost, token.emission = junction.cost, 0.0
-    progress.tokens += 1
+    """Turn the junctions that wait at a level into tokens, and their other arrivals into rivals."""
+    progress, slot, arena.levels[level] = arena.progress[0], arena.levels[level], -1
+    tokens, rivals = np.uint32(progress.tokens), np.uint32(progress.rivals)
+    while slot >= 0:
+        junction, token = arena.waiting[np.uint32(slot)], arena.tokens[np.uint32(tokens)]
+        token.node, token.frame, token.back = junction.node, progress.frame, junction.source
+        token.cost, token.emission = junction.cost, 0.0
+        index = junction.arrivals if lattice_beam > 0 else np.int32(-1)
+        while index >= 0:
+            arrival, rival = arena.arrivals[np.uint32(index)], arena.rivals[np.uint32(rivals)]
+            rival.token, rival.source, rival.excess = tokens, arrival.source, arrival.cost - junction.cost
+            rivals += (rival.excess < lattice_beam) & (arrival.source != junction.source)
+            index = arrival.next
+        tokens, slot = tokens + 1, junction.next
+    progress.tokens, progress.rivals = tokens, rivals
 
 
 @inner
@@ -185,7 +243,7 @@ def _keep(candidates: np.ndarray, best: float, limits: Limits, arena: Arena) -> 
         limit = _narrowed_beam(candidates, best, limits, arena.histogram)
     count = progress.first_token = progress.tokens
     for candidate in candidates:
-        token = arena.tokens[np.uint32(count)]  # Written either way: that is cheaper than a branch.
+        token = arena.tokens[np.uint32(count)]
         token.node, token.frame, token.back = candidate.node, progress.frame, candidate.source
         token.cost, token.emission = candidate.cost - best, candidate.emission - best
         count += token.cost <= limit

@@ -25,8 +25,8 @@ class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     lm_weight: _Positive = 16.0
     word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.75
-    beam: _Positive = 12.0
-    max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 5000
+    beam: _Positive = 15.0
+    max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 4000
     lattice_beam: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 6.0
 
 
@@ -92,6 +92,8 @@ def _arena(node_count: int) -> Arena:
         _thread.arena = Arena(
             slots=np.zeros(2 * node_count, np.uint32),
             candidates=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
+            to_states=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
+            to_junctions=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
             waiting=np.empty(_MOST_CANDIDATES, token_passing.WAITING),
             arrivals=np.empty(_MOST_CANDIDATES, token_passing.ARRIVAL),
             levels=np.full(MOST_LEVELS, -1, np.int32),
