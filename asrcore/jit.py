@@ -17,11 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Without "nnan" and "ninf", which would make comparisons with infinity wrong.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
+_njit: Any = numba.njit  # Its type stubs lack the options that leave wrappers out.
 
 
 def kernel(function: Function) -> Function:
     """Compile a function on first use. It releases the GIL, and is cached wherever a cache can be written."""
-    compiled: Any = numba.njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
+    compiled = _njit(no_cfunc_wrapper=True, **_OPTIONS)(function)
     with contextlib.suppress(RuntimeError):  # nowhere is writable
         compiled._cache = _KernelCache(function)
     return cast(Function, compiled)
@@ -34,7 +35,7 @@ def inner(function: Function) -> Function:
     """
     _source_digest(function.__code__.co_filename)  # now, since the file may change before a kernel is compiled
     options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(**options, **_OPTIONS)(function))
+    return cast(Function, _njit(**options, **_OPTIONS)(function))
 
 
 class _KernelCache(FunctionCache):

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
-from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from rich.console import Console
@@ -48,7 +47,7 @@ def workers(jobs: int | None = None) -> Iterator[None]:
     size = jobs or usable_cores()
 
     def on_threads(function: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
-        return in_order(partial(executor.submit, function), batches, ahead=2 * size - 1)
+        return in_order(lambda batch: executor.submit(function, batch), batches, ahead=2 * size - 1)
 
     with ThreadPoolExecutor(size) as executor, running_on(Pool(on_threads)):
         yield

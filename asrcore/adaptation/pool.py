@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from asrcore.cache import Arrays, cached_arrays, fingerprint
+from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.corpus.model import Corpus
 from asrcore.corpus.timed import Timed
 from asrcore.features.batches import Batch, Speech
@@ -122,7 +122,7 @@ class _StoredResult:
 
 def _batch_key(key: str, batch: Batch) -> str:
     speakers = [utterance.speaker for utterance in batch.utterances]
-    return fingerprint(key, batch.key, batch.groups, speakers, *(batch.transforms or ()))
+    return fingerprint(key, code_digest(__name__), batch.key, batch.groups, speakers, *(batch.transforms or ()))
 
 
 def _normalised(recognizer: Recognizer, key: str, batch: Batch) -> Batch:

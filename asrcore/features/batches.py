@@ -116,7 +116,8 @@ class Speech:
 def extract_speech(corpus: Corpus, settings: FeatureSettings, speed: float = 1.0) -> Speech:
     """Compute the features of a corpus, or find them in the cache. Its transcripts are not looked at."""
     planned = list(_plan(corpus.without_text(), settings, speed))
-    batches, counts, problems = [], {}, []
+    batches, problems = [], []
+    counts: dict[str, int] = {}
     for batch, lengths, failures in map_batches(_prepare, planned, "Computing features"):
         batches.append(batch)
         counts |= {utterance.id: length for utterance, length in zip(batch.utterances, lengths, strict=True) if length}

@@ -76,7 +76,8 @@ def _check_words(transcripts: Transcripts, lexicon: Lexicon) -> None:
 def _read(
     corpus: Corpus, transcripts: Transcripts, features: FeatureSettings, settings: TrainSettings
 ) -> tuple[Data, list[Problem]]:
-    data, problems = [], {}
+    data = []
+    problems: dict[str, Problem] = {}
     for speed in settings.speeds:
         speech = extract_speech(corpus, features, speed)
         problems |= {problem.id: problem for problem in speech.problems}

@@ -10,7 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from asrcore.cache import file_digest, fingerprint
+from asrcore.cache import code_digest, file_digest, fingerprint
 from asrcore.features.batches import Speech
 from asrcore.files import write_text
 from asrcore.recognizer.model import Model
@@ -33,7 +33,8 @@ def model_key(model: Model) -> str:
 
 
 def speech_key(speech: Speech) -> str:
-    return fingerprint([(batch.key, [each.speaker for each in batch.utterances]) for batch in speech.batches])
+    batches = [(batch.key, [each.speaker for each in batch.utterances]) for batch in speech.batches]
+    return fingerprint(batches, code_digest("asrcore.adaptation.methods"))  # what is made of speech depends on our code
 
 
 def method_key(method: Any) -> str:

@@ -1,6 +1,5 @@
 import pytest
 
-import asrcore
 from asrcore.cache import fingerprint
 from asrcore.recognizer.storage import to_arrays
 
@@ -14,9 +13,3 @@ def content():
         return fingerprint(header, *(arrays[name] for name in sorted(arrays)))
 
     return of
-
-
-@pytest.fixture(scope="session")
-def train_demo(demo):
-    """Trains what the fixture `demo_model` holds."""
-    return lambda **options: asrcore.train(demo / "train", demo / "lexicon.txt", names=demo / "names.txt", **options)

@@ -17,6 +17,7 @@ import asrcore
 from asrcore.cli import verbs
 from asrcore.parallel import map_batches, workers
 
+dask = pytest.importorskip("dask")
 distributed = pytest.importorskip("distributed")
 
 
@@ -25,7 +26,8 @@ def cluster(tmp_path_factory):
     """The workers have another current folder and another cache, as they would under a batch system."""
     folder = tmp_path_factory.mktemp("workers")
     options = {"n_workers": 0, "host": "127.0.0.1", "processes": True, "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(**options, silence_logs=logging.CRITICAL) as local:
+    patience = {"distributed.comm.timeouts.connect": "5s"}  # or fetching a dead worker's result takes 30 s to fail
+    with dask.config.set(patience), distributed.LocalCluster(**options, silence_logs=logging.CRITICAL) as local:
         command = [sys.executable, "-m", "distributed.cli.dask_worker", local.scheduler_address]
         command += ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
         environment = os.environ | {"ASRCORE_CACHE": str(folder / "unused")}
@@ -81,20 +83,21 @@ def test_commands_give_what_they_give_on_threads(cluster, demo, plain_model, tmp
         assert (tmp_path / "cluster" / path).read_bytes() == (tmp_path / "local" / path).read_bytes()
 
 
-def test_training_gives_the_same_model_though_a_worker_is_killed(cluster, train_demo, demo_model, content, caplog):
+def test_training_gives_the_same_model_though_a_worker_is_killed(cluster, demo, content, caplog):
     address, (victim, _) = cluster
+    train = partial(asrcore.train, asrcore.read_corpus(demo / "train")[:65], demo / "lexicon.txt")
 
     def kill_midway(record):
         if record.getMessage() == "Training: lda":
             victim.send_signal(signal.SIGSTOP)  # so that it dies with tasks in hand
-            threading.Timer(0.5, victim.kill).start()
+            threading.Timer(0.3, victim.kill).start()
         return True
 
     caplog.handler.addFilter(kill_midway)
     try:
         with caplog.at_level(logging.INFO, "asrcore"), asrcore.on_cluster(address):
-            model = train_demo()
+            model = train()
     finally:
         caplog.handler.removeFilter(kill_midway)
     assert victim.wait(timeout=5) == -signal.SIGKILL
-    assert content(model) == content(demo_model)
+    assert content(model) == content(train(jobs=1))

@@ -44,15 +44,17 @@ def kill_after(stage, train):
     assert exit_status(run) == -signal.SIGKILL
 
 
-def test_training_that_is_killed_again_and_again_ends_with_the_same_model(demo_model, train_demo, content, caplog):
+def test_training_that_is_killed_again_and_again_ends_with_the_same_model(demo, content, caplog):
+    train = partial(asrcore.train, asrcore.read_corpus(demo / "train")[:65], demo / "lexicon.txt")
+    undisturbed = train(jobs=2)
     for stage in ("monophone", "lda", "sat"):
-        kill_after(stage, train_demo)
+        kill_after(stage, train)
         assert [path.name.split("-")[1] for path in cache_directory().glob("training-*")] == [stage]
     with caplog.at_level(logging.INFO):
-        model = train_demo(jobs=1)
+        model = train(jobs=1)
     assert "after its sat stage" in caplog.text
     assert "Training: sat" not in caplog.text
-    assert content(model) == content(demo_model)
+    assert content(model) == content(undisturbed)
     assert not list(cache_directory().glob("training-*"))
 
 
@@ -134,7 +136,7 @@ def test_a_kill_or_a_full_disk_in_the_middle_of_a_file_leaves_whole_files_or_non
             assert again.keys() >= whole.keys() if verb == "select" else again == whole
 
 
-def test_ctrl_c_stops_training_within_two_seconds(demo, demo_model, tmp_path):
+def test_ctrl_c_stops_training_within_two_seconds(demo, tmp_path):
     command = [sys.executable, "-m", "asrcore", "train", demo / "train", "--out", tmp_path / "model"]
     with subprocess.Popen(
         command,
