@@ -158,8 +158,8 @@ def _with_rejection(
     kept = [name for name in range(len(names)) if name not in removed]
     shorter = Recognizer(model, NameList([names.names[name] for name in kept], names.weights[kept]))
     ids, parts = zip(*map_batches(partial(_evidence, shorter), speech.batches, "Learning to reject"), strict=True)
-    evidence, removed = np.hstack(parts), removed | {None}  # type: ignore[arg-type]
-    is_listed = np.array([meant[id] not in removed for some in ids for id in some])
+    evidence, listed = np.hstack(parts), set(kept)
+    is_listed = np.array([meant[id] in listed for some in ids for id in some])
     named = np.isfinite(evidence[1])
     weights = fit_logistic(model.decoding.listed, is_listed[named], *evidence[:, named])
     return _changed(model, listed=weights), roc_area(np.nan_to_num(logistic(weights, *evidence)), is_listed)

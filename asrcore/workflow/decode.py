@@ -58,6 +58,7 @@ def decode(
     lattices: bool = False,
     rescore: LmSource = None,
     reject: bool = False,
+    minimum_risk: bool | None = None,
     beam: float | None = None,
     lm_weight: float | None = None,
     word_penalty: float | None = None,
@@ -72,10 +73,12 @@ def decode(
     """
     if out is None and (srt or lattices):
         raise UserError("subtitles and lattices are files", "Give a folder for them with --out.")
-    model = _with_settings(open_model(model), beam=beam, lm_weight=lm_weight, word_penalty=word_penalty)
+    model = _with_settings(
+        open_model(model), beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, minimum_risk=minimum_risk
+    )
     with workers(jobs), contextlib.ExitStack() as stack:
         pieces = read_pieces(corpus, channel=channel, allow_pipes=allow_pipes, text=False)
-        folder = None if out is None else stack.enter_context(_output_folder(Path(out)))
+        folder = None if out is None else stack.enter_context(_output_folder(Path(out), pieces.whole))
         recognizer = open_recognizer(model, names, lm, lexicon)
         if reject and not isinstance(recognizer.grammar, NameList):
             raise UserError("only a name list can reject a query", "Give one with --names, or leave out --reject.")
@@ -95,8 +98,9 @@ def _with_settings(model: Model, **changes: float | None) -> Model:
     return replace(model, decoding=convert(table, DecodeSettings))
 
 
-def _output_folder(out: Path) -> contextlib.AbstractContextManager[Path]:
-    if out.is_dir() and any(map(is_audio, out.iterdir())):
+def _output_folder(out: Path, corpus: Corpus) -> contextlib.AbstractContextManager[Path]:
+    above = {parent for folder in {each.audio.parent for each in corpus} for parent in folder.resolve().parents}
+    if out.is_dir() and (out.resolve() in above or any(map(is_audio, out.iterdir()))):
         cause = "this folder holds audio, and a `text` beside it would pass for its transcripts"
         raise UserError(cause, "Give --out a folder of its own.", out)
     return output_folder(out, "decode", _WRITTEN)

@@ -102,6 +102,13 @@ def test_a_folder_of_the_users_is_refused(plain_model, queries, tmp_path, name):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {name: "mine"}
 
 
+def test_results_never_become_the_transcripts_of_a_folder_of_audio(plain_model, tmp_path):
+    (tmp_path / "anna").mkdir()
+    soundfile.write(tmp_path / "anna" / "one.wav", np.zeros(RATE), RATE)
+    with pytest.raises(UserError, match="holds audio"):
+        asrcore.decode(plain_model, tmp_path, out=tmp_path)
+
+
 def test_any_id_gets_a_file_name_of_its_own():
     names = file_names(["a", "A", "../a", "a/b", "a%2Fb", ".", "北京", "x" * 300, "x" * 301])
     assert len({name.casefold() for name in names.values()}) == len(names)
@@ -130,6 +137,21 @@ def test_rescoring_with_a_better_model_mends_errors(plain_model, demo):
     first = asrcore.decode(plain_model, corpus, lm=loop)
     assert error(corpus, asrcore.decode(plain_model, corpus, lm=loop, rescore=loop)) == error(corpus, first)
     assert error(corpus, asrcore.decode(plain_model, corpus, lm=loop, rescore=better)) < error(corpus, first)
+
+
+def test_minimum_risk_gives_its_words_in_order_and_first_among_distinct_hypotheses(plain_model, queries):
+    loop = estimate([name.split() for name in plain_model.grammar.names], 1)
+    likeliest, safest = (
+        asrcore.decode(plain_model, queries, lm=loop, nbest=5, lm_weight=40, minimum_risk=choice)
+        for choice in (False, True)
+    )
+    assert any(safest[id].text != result.text for id, result in likeliest.items())
+    for result in safest.values():
+        times = [time for word in result.words for time in (word.start, word.end)]
+        assert times == sorted(times)
+        assert result.text.split() == [word.label for word in result.words]
+        assert len({each.words for each in result.hypotheses}) == len(result.hypotheses)
+        assert sum(each.posterior for each in result.hypotheses) <= 1 + 1e-9
 
 
 def test_tuning_mends_bad_weights_and_confidences(plain_model, demo, tmp_path):
