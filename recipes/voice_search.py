@@ -36,7 +36,7 @@ def begin(study, settings, condition, model, pool, test) -> asrcore.Trial:
     if condition == "channel":
         pool, test, dev = (settings.channel.transmit(each, study.out / "channel") for each in (pool, test, dev))
     trial = study.trial(condition, study.tune(f"calibrated-{condition}", model, dev), pool, test)
-    trial.examine_confidence(dev, settings.kl.threshold)
+    trial.examine_confidence(settings.kl, dev)
     return trial
 
 

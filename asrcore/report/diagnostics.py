@@ -15,14 +15,15 @@ _SPEAKERS_NAMED = 50
 
 @styled()
 def reliability(calibration: Mapping[str, Any]) -> Figure:
-    confidence, accuracy, size = np.array(calibration["bins"]).T
     figure = new_figure(height=3.3)
     diagram, histogram = figure.subplots(1, 2)
     diagram.plot([0, 1], [0, 1], color=GREY, linestyle=":", label="perfectly calibrated")
-    diagram.plot(confidence, accuracy, "o-", color=BLUE, label="measured")
+    for key, label, colour, shift in (("paper", "the paper's", BLUE, 0.028), ("decode", "decode's", ORANGE, 0.072)):
+        confidence, accuracy, size = np.array(calibration[key]["bins"]).T
+        diagram.plot(confidence, accuracy, "o-", color=colour, label=label)
+        histogram.bar(np.minimum(confidence * 10 // 1, 9) / 10 + shift, size, width=0.044, color=colour)
     diagram.set(title="Reliability", xlabel="confidence", ylabel="share that is right")
     diagram.legend()
-    histogram.bar(np.minimum(confidence * 10 // 1, 9) / 10 + 0.05, size, width=0.09, color=BLUE)
     histogram.set(title="How confident the recogniser is", xlabel="confidence", ylabel="utterances", xlim=(0, 1))
     return figure
 

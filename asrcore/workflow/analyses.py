@@ -15,20 +15,30 @@ from asrcore.selection.kl import KL
 from asrcore.workflow.experiment import Experiment
 
 
-def calibration(experiment: Experiment, fitted_on: Container[str], threshold: float) -> dict[str, Any]:
-    """How far the unadapted recogniser's confidence in a name holds, on the utterances that it was not fitted on."""
-    results = [result for id, result in experiment.pool.results.items() if id not in fitted_on]
-    confidences = np.array([result.confidence for result in results])
-    is_right = np.array([result.hypotheses[0].words == experiment.truth[result.id] for result in results])
-    is_confident = confidences > threshold
+def calibration(experiment: Experiment, selector: KL, fitted_on: Container[str]) -> dict[str, Any]:
+    """How far the unadapted recogniser's confidence in a name holds, on the utterances that it was not fitted on.
+
+    There are two: the one that `decode` gives, and the paper's, which is a share of only the few best hypotheses.
+    """
+    evidence = experiment.evidence()
+    is_unseen = np.array([id not in fitted_on for id in evidence.ids])
+    is_right = np.array([each.hypotheses[0].words == experiment.truth[each.id] for each in evidence.results])[is_unseen]
+    decoded, papers = evidence.confidences[is_unseen], selector.confidences(evidence)[is_unseen]
+    is_confident = papers > selector.threshold
     return {
-        "utterances": len(results),
+        "utterances": is_unseen.sum(),
+        "decode": _reliability(decoded, is_right),
+        "paper": _reliability(papers, is_right),
+        "confident": is_confident.mean(),
+        "confident_right": is_right[is_confident].mean() if is_confident.any() else None,
+    }
+
+
+def _reliability(confidences: np.ndarray, is_right: np.ndarray) -> dict[str, Any]:
+    return {
         "bins": reliability_bins(confidences, is_right),
         "error": expected_calibration_error(confidences, is_right),
         "roc_area": roc_area(confidences, is_right),
-        "threshold": threshold,
-        "confident": is_confident.mean(),
-        "confident_right": is_right[is_confident].mean() if is_confident.any() else None,
     }
 
 

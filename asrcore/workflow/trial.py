@@ -79,8 +79,8 @@ class Trial:
     def results(self) -> dict[str, Any]:
         return self.experiment.results() | {"points": list(self._points.values())} | self._analyses
 
-    def examine_confidence(self, fitted_on: Corpus, threshold: float) -> None:
-        facts = analyses.calibration(self.experiment, fitted_on.by_id, threshold)
+    def examine_confidence(self, selector: KL, fitted_on: Corpus) -> None:
+        facts = analyses.calibration(self.experiment, selector, fitted_on.by_id)
         self._analyses["calibration"] = facts | {"fitted_on": len(fitted_on)}
 
     def examine_matching(self, selector: KL, budget: BudgetLike) -> None:
