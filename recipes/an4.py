@@ -8,4 +8,4 @@ Settings = asrcore.RecipeSettings
 def run(study: asrcore.Study, settings: Settings) -> None:
     test = study.find("test")
     model = study.recogniser(study.find("lexicon"), lm=study.find("lm"))
-    study.test("an4", model, test)
+    study.test("test", model, test)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from unicodedata import east_asian_width
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -43,7 +44,9 @@ def distributions(matching: Mapping[str, Any]) -> Figure:
         shares = 100 * np.array(matching[key])
         commonest.bar(np.arange(len(names)) + 0.28 * place, shares[: len(names)], 0.28, color=colour, label=label)
         whole.plot(np.arange(1, len(shares) + 1), shares.cumsum(), color=colour)
-    commonest.set_xticks(range(len(names)), [name[:24] for name in names], rotation=90, color=INK)
+    in_columns = all(east_asian_width(character) == "W" for name in names for character in name)  # as Chinese may be
+    labels = ["\n".join(name[:8]) if in_columns else name[:24] for name in names]
+    commonest.set_xticks(range(len(names)), labels, rotation=0 if in_columns else 90, color=INK)
     commonest.set(title="The commonest names", ylabel="share, %")
     commonest.legend()
     whole.set(title="All names", xscale="log", xlabel="rank in the task", ylabel="cumulative share, %")

@@ -2,6 +2,7 @@
 
 import itertools
 import logging
+import math
 import shlex
 import shutil
 from collections.abc import Mapping
@@ -123,7 +124,7 @@ def _outcomes(comparison: Comparison, labelled: Corpus, pool_seconds: float) -> 
     outcomes = []
     for system in comparison.systems:
         speakers = {name: part.rate for name, part in system.words.by_speaker(comparison.speakers).items()}
-        outcomes.append(Outcome(system.name, system.words, comparison.change(system), speakers, cpu_seconds=0.0))
+        outcomes.append(Outcome(system.name, system.words, comparison.change(system), speakers, cpu_seconds=math.nan))
     seconds, chosen = _size(labelled)["seconds"], tuple(labelled.by_id)
     spent: dict[str, Any] = {"labelled_seconds": seconds, "labelled_share": seconds / pool_seconds}
     return outcomes[0], replace(outcomes[1], budget=str(len(chosen)), chosen=chosen, **spent)

@@ -93,7 +93,7 @@ def test_an4_in_the_sphinx_layout(demo, few, write_readers, trigram, plain_model
     ]
     result = CliRunner().invoke(verbs, list(map(str, arguments)))
     assert result.exit_code == 0, result.output
-    assert asrcore.score(ids, tmp_path / "out/systems/an4/text").systems[0].words.rate < 0.1
+    assert asrcore.score(ids, tmp_path / "out/systems/test/text").systems[0].words.rate < 0.1
 
 
 def test_a_wrong_checksum_leaves_nothing(demo, serve, tmp_path):
