@@ -27,10 +27,10 @@ class DecodeSettings(SearchSettings, frozen=True, forbid_unknown_fields=True):
     """The search's settings, and how its costs become probabilities."""
 
     second_pass: bool = True  # of a speaker-adaptive model; see `decoder`
-    posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 0.7  # of the costs of names
+    posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 0.5  # of the costs of names
     minimum_risk: bool = False  # answer with the sentence of fewest expected word errors, not the likeliest
     word_confidence: tuple[_Weight, _Weight] = (-0.7, 0.6)  # the log odds are a + b logit(the word's posterior)
-    listed: tuple[_Weight, _Weight, _Weight] = (2.4, 0.15, -0.42)  # likewise a + b logit(a name's) + c misfit
+    listed: tuple[_Weight, _Weight, _Weight] = (2.6, 0.2, -0.46)  # likewise a + b logit(a name's) + c misfit
 
 
 class GaussianSets(NamedTuple):
