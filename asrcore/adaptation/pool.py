@@ -77,10 +77,10 @@ class Pool:
         vars(rest).pop("results", None)
         return rest
 
-    def heard_by(self, model: Model, speech: Speech | None = None) -> "Pool":
-        """The pool for an adapted model, with the same transforms unless `speech` has others."""
+    def heard_by(self, model: Model) -> "Pool":
+        """The pool for an adapted model, with the same transforms."""
         grammar = self.model.grammar if self.grammar is self.model.adapted_grammar else self.grammar
-        other = Pool(Recognizer(model, grammar), self.corpus, speech or self.speech)
+        other = Pool(Recognizer(model, grammar), self.corpus, self.speech)
         other.ids = self.ids
         return other
 

@@ -7,6 +7,8 @@ has learnt from the human labels and from the other half only.
 import logging
 from dataclasses import dataclass, replace
 
+import msgspec
+
 from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
@@ -15,11 +17,11 @@ from asrcore.language.names import NameList
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.results import Result
-from asrcore.recognizer.speakers import with_transforms
 from asrcore.scoring.errors import score_transcripts
 
 log = logging.getLogger(__name__)
 
+_MACHINE_WEIGHT = 0.5  # of a sure machine label, beside a human one
 _SETTLED = 0.1  # A round that changes less than this share of the machine's words is the last.
 # Covariances of their own make each speaker as large as a whole model. They are for a few, or for those who say much.
 _FEW_SPEAKERS, _MANY_FRAMES = 8, 60_000
@@ -37,20 +39,17 @@ class SelfTraining:
     cross_validation: bool = True
     acoustic: bool = True
     language: bool = True
-    machine_weight: float = 0.5
-    transforms: bool = False
 
     def __call__(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Model:
         student = _Student(self, pool, {id: label for id, label in labels.items() if label.human}, per_speaker)
         rest = [id for id in pool.ids if id not in student.human]
         student.learn()  # The next alignment is better for it.
         for number in range(self.rounds if rest else 0):
+            log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
             before = student.machine_texts()
             for part in filter(None, (rest[::2], rest[1::2]) if self.halves else (rest,)):
                 student.relabel(part)
-            changed = score_transcripts(before, student.machine_texts()).rate if number else 1.0
-            log.info("Round %d of labelling the pool%s.", number + 1, f" changed {changed:.0%} of words" * bool(number))
-            if changed < _SETTLED:
+            if before and score_transcripts(before, student.machine_texts()).rate < _SETTLED:
                 break
         student.learn()
         return student.finished()
@@ -64,7 +63,6 @@ class _Student:
         self.model = self.start = with_new_words(pool.model, {word for label in human.values() for word in label.words})
         self.machine: dict[str, Label] = {}
         self.guesses: dict[str, Guesses] = {}
-        self.speech = pool.speech
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
         self.update = Update(usual_caution(per_speaker), settings.structure, covariances)
         if settings.acoustic and settings.cross_validation:
@@ -73,18 +71,15 @@ class _Student:
 
     def learn(self) -> None:
         if self.settings.acoustic:
-            aligned = align_labels(self.model, self.speech, {**self.machine, **self.human})
+            aligned = align_labels(self.model, self.pool.speech, {**self.machine, **self.human})
             self.model = self.update.fit(self.start, self.model, aligned, self.per_speaker)
 
     def relabel(self, ids: list[str]) -> None:
-        if self.settings.transforms and len(self.machine) >= 2 * len(ids) - 1:
-            aligned = align_labels(self.model, self.speech, {**self.machine, **self.human})
-            batches = tuple(with_transforms(self.model, a.batch, a.states) for a in aligned)
-            self.speech = replace(self.speech, batches=batches)
         for id in ids if self.settings.halves else ():
             self.machine.pop(id, None)
         self.learn()
-        listener = self.pool.heard_by(self._teacher(), self.speech)
+        one_pass = msgspec.structs.replace(self.model.decoding, second_pass=False)  # it knows these speakers already
+        listener = self.pool.heard_by(replace(self._teacher(), decoding=one_pass))
         results = listener.decode(set(ids))
         self.machine |= {id: self._label(result) for id, result in results.items()}
         if isinstance(names := listener.grammar, NameList):
@@ -114,7 +109,7 @@ class _Student:
     def _label(self, result: Result) -> Label:
         """Hearing no words is too often a failure to be learnt from."""
         weights = tuple((word.confidence or 0.0) ** 2 if self.settings.confidence else 1.0 for word in result.words)
-        return Label(result.hypotheses[0].words, False, self.settings.machine_weight * bool(weights), weights)
+        return Label(result.hypotheses[0].words, False, _MACHINE_WEIGHT * bool(weights), weights)
 
 
 def _deserve_covariances(pool: Pool) -> bool:
@@ -123,13 +118,13 @@ def _deserve_covariances(pool: Pool) -> bool:
 
 
 ABLATIONS = {
-    "no machine labels": SelfTraining(rounds=0),
-    "one round": SelfTraining(rounds=1),
-    "no halves": SelfTraining(halves=False),
-    "no confidence weights": SelfTraining(confidence=False),
-    "no structural priors": SelfTraining(structure=False),
-    "no covariances": SelfTraining(covariances=False),
-    "no cross-validation": SelfTraining(cross_validation=False),
+    "without machine labels": SelfTraining(rounds=0),
+    "with one round": SelfTraining(rounds=1),
+    "without halves": SelfTraining(halves=False),
+    "without confidence weights": SelfTraining(confidence=False),
+    "without structural priors": SelfTraining(structure=False),
+    "without covariances": SelfTraining(covariances=False),
+    "without cross-validation": SelfTraining(cross_validation=False),
     "acoustic only": SelfTraining(language=False),
     "language only": SelfTraining(acoustic=False),
 }
