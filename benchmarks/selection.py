@@ -90,11 +90,13 @@ def compare(experiment: Experiment, adapter: SelfTraining, budget: str, twice: s
 
 
 def names(model: str, pool: str, names: str, out: str) -> None:
-    """A quarter of the speakers are the pool, and another quarter the test set."""
+    """An eighth of the speakers are the pool, and another quarter the test set."""
     corpus = asrcore.read_corpus(pool)
     speakers = sorted({each.speaker for each in corpus})
-    parts = (asrcore.Corpus(each for each in corpus if each.speaker in speakers[first::4]) for first in (2, 3))
-    compare(Experiment(narrow(model), *parts, out, names=names), SelfTraining(rounds=1), "250", "500")
+    parts = (
+        asrcore.Corpus(each for each in corpus if each.speaker in part) for part in (speakers[2::8], speakers[3::4])
+    )
+    compare(Experiment(narrow(model), *parts, out, names=names), SelfTraining(rounds=1), "120", "240")
 
 
 def sentences(model: str, pool: str, lm: str, lexicon: str, speaker: str, out: str) -> None:

@@ -12,7 +12,7 @@ import time
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -109,6 +109,12 @@ class LabelStore:
         """How the latest round was selected."""
         with self._transaction() as db:
             return json.loads(db.execute("SELECT context FROM rounds ORDER BY number DESC").fetchone()[0])
+
+    def numbered(self, requests: Sequence[Request]) -> list[Request]:
+        """Those of the requests that `add_round` would store, with the numbers that it would give them."""
+        known = {request.id for request in self.requests()} if self.rounds else set()
+        new = sorted((request for request in requests if request.id not in known), key=lambda r: not r.held_out)
+        return [replace(request, number=number) for number, request in enumerate(new, len(known) + 1)]
 
     def add_round(self, requests: Sequence[Request], context: Mapping[str, Any]) -> list[Request]:
         """Store the requests whose ids are new, held-out ones first, and return them numbered.

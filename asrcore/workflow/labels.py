@@ -28,8 +28,8 @@ def request_labels(directory: PathLike, requests: Sequence[Request], context: Ma
     sheet = store.directory / SHEET_NAME
     if store.rounds:
         import_own_sheet(directory)
+    write_clips(store.directory, store.numbered(requests))  # first, so that a run stopped here has added no round
     added = store.add_round(requests, context)
-    write_clips(store.directory, added)
     if added and sheet.exists():
         names = (sheet.with_stem(f"{sheet.stem}-{number}") for number in itertools.count(1))
         log.info("The earlier sheet is now %s", sheet.rename(next(name for name in names if not name.exists())))

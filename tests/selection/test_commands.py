@@ -173,3 +173,13 @@ def test_a_simulation_replaces_no_file_of_the_users(files, tmp_path):
     corpora = files / "pool", files / "test"
     result = run("simulate", files / "model", *corpora, "--methods", "kl", "--budgets", 5, "--out", tmp_path)
     assert (result.exit_code, (tmp_path / "report.html").read_text()) == (2, "mine")
+
+
+def test_a_selection_that_was_stopped_adds_no_round(plain_model, small_pool, tmp_path):
+    (tmp_path / "clips").write_text("in the way")
+    with pytest.raises(asrcore.UserError, match="cannot be written"):
+        asrcore.select(plain_model, small_pool, budget=3, hold_out=2, out=tmp_path)
+    (tmp_path / "clips").unlink()
+    asrcore.select(plain_model, small_pool, budget=3, hold_out=2, out=tmp_path)
+    assert asrcore.LabelStore(tmp_path).rounds == 1
+    assert sorted(tmp_path.glob("clips/*")) == [tmp_path / row["audio"] for row in sheet(tmp_path)]
