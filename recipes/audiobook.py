@@ -16,7 +16,8 @@ class Settings(asrcore.TrialSettings, frozen=True, kw_only=True):
 
 def run(study: asrcore.Study, settings: Settings) -> None:
     pool, test = readers(study)
-    model = study.recogniser(study.look_for("lexicon"), lm=study.look_for("lm"))
+    find = study.look_for if settings.model else study.find  # A trained model has its own lexicon and grammar.
+    model = study.recogniser(find("lexicon"), lm=find("lm"))
     trial = study.trial("clean", model, pool, test, per_speaker=True)
     for part in get_args(Part):  # the most important first
         if part in settings.parts:

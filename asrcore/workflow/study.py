@@ -61,6 +61,7 @@ class Study:
         if found := self.look_for(role):
             return found
         remedy = f"Give another --data, or set `files.{role}` in a --config file"
+        remedy += ", or name a trained `model` there" * (role in ("train", "lexicon", "lm") and not self.settings.model)
         remedy += ", or fetch the corpus with --download." if self.settings.downloads else "."
         raise UserError(f"found no {role} here, at {' or '.join(self._places(role))}", remedy, self.data)
 

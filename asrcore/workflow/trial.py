@@ -11,7 +11,7 @@ from asrcore.adaptation.methods import DEFAULT_ADAPTER
 from asrcore.adaptation.pool import Adapter
 from asrcore.corpus.model import Corpus
 from asrcore.recognizer.model import Model
-from asrcore.report.points import UNADAPTED
+from asrcore.report.points import UNADAPTED, Point
 from asrcore.selection import coverage
 from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence
@@ -44,7 +44,8 @@ class Trial:
         self.experiment, self._after_each = experiment, after_each
         self._analyses: dict[str, Any] = {}
         self._unadapted = [experiment.baseline()]
-        self._points = {("bounds", UNADAPTED, None): point_of("bounds", UNADAPTED, self._unadapted, {})}
+        self._points: dict[tuple[str, str, str | None], Point] = {}
+        self._points["bounds", UNADAPTED, None] = point_of("bounds", UNADAPTED, self._unadapted, {})
 
     def measure(
         self,
