@@ -56,7 +56,7 @@ class SelfTraining:
 
 
 class _Student:
-    """The labels so far, and the latest model. Every model is estimated afresh from `start`, so nothing counts twice."""
+    """The labels so far, and the latest model. Each is estimated afresh from `start`, so nothing counts twice."""
 
     def __init__(self, settings: SelfTraining, pool: Pool, human: Labels, per_speaker: bool) -> None:
         self.settings, self.pool, self.human, self.per_speaker = settings, pool, human, per_speaker

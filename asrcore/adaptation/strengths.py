@@ -47,7 +47,7 @@ class Update:
         return prior.changed(**fields)
 
     def _moved(self, tree: Tree, evidence: Evidence) -> Gaussians:
-        """A transform for all means, then for each regression class; a shift for each phone, then for each third of it."""
+        """A transform for all, then for each regression class; a shift for each phone, then for its HMM states."""
         gaussians, statistics = evidence.prior, evidence.statistics
         for leaves in _LEAVES:
             classes = shared_tree(evidence.unadapted, leaves)
@@ -89,7 +89,7 @@ def cross_validated(update: Update, start: Model, pool: Pool, human: Labels, per
 def _sample(pool: Pool, human: Labels, per_speaker: bool) -> list[str]:
     """Enough of the labels, speaker by speaker. Of those who each get a model, two will do."""
     ids = sorted((pool.corpus.by_id[id].speaker or "", id) for id in pool.ids if id in human)
-    speakers = list(dict.fromkeys(speaker for speaker, _ in ids))[: 2 if per_speaker else None]
+    speakers = set(sorted({speaker for speaker, _ in ids})[: 2 if per_speaker else None])
     wanted = [id for speaker, id in ids if speaker in speakers]
     return wanted[:: 1 + sum(pool.frame_counts[id] for id in wanted) // _FRAMES[1]]
 

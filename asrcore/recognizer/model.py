@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -19,6 +20,9 @@ from asrcore.search.viterbi import SearchSettings
 Grammar = NameList | NGramModel
 
 EVERYONE = ""  # the key, among a model's adaptations, of the one that is for no speaker in particular
+
+# What the search derives from Gaussians is far larger than one speaker's means, so only the latest speakers keep it.
+_working_copy = lru_cache(maxsize=8)(Gaussians.changed)
 
 _Weight = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 
@@ -72,7 +76,8 @@ class Model:
     def acoustics(self, speaker: str | None = None, normalised: bool = False) -> AcousticModel:
         """What to search a speaker's frames with, given whether fMLLR has been applied to them."""
         sets = self.gaussian_sets(speaker)
-        return AcousticModel(self.tree, sets.normalised if normalised and sets.normalised else sets.plain, self.stay)
+        gaussians = sets.normalised if normalised and sets.normalised else sets.plain
+        return AcousticModel(self.tree, _working_copy(gaussians) if speaker in self.adapted else gaussians, self.stay)
 
     def unadapted(self) -> "Model":
         return replace(self, adapted={}, adapted_grammar=None)
