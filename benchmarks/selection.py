@@ -52,7 +52,7 @@ def both_stages(lists: Bags, budget: int) -> None:
     is_doubtful = lists.amounts[::3] <= 0.9
     task = task_distribution(lists, is_doubtful, 0.2, NAMES).clip(1e-12)
     chosen = match(lists, task, np.zeros(NAMES), np.flatnonzero(is_doubtful), limit=budget).rows
-    guesses = Bags(np.arange(lists.count + 1), lists.units[::3].copy(), np.ones(lists.count))
+    guesses = Bags(np.arange(lists.height + 1), lists.units[::3].copy(), np.ones(lists.height))
     match_while_closer(guesses, task, np.bincount(guesses.units[chosen], None, NAMES), np.flatnonzero(~is_doubtful))
 
 

@@ -35,13 +35,13 @@ class Bags(NamedTuple):
         return cls(np.cumsum([0, *map(len, rows)]), np.array(units, np.int64), np.array(amounts, np.float64))
 
     @property
-    def count(self) -> int:
+    def height(self) -> int:
         return len(self.first) - 1
 
     @property
     def row_of(self) -> np.ndarray:
         """(N,) the row of each entry."""
-        return np.repeat(np.arange(self.count), np.diff(self.first))
+        return np.repeat(np.arange(self.height), np.diff(self.first))
 
     def total(self, size: int, weights: np.ndarray | None = None) -> np.ndarray:
         """(size,) the sum of the rows, each times its weight, (U,)."""
@@ -50,7 +50,7 @@ class Bags(NamedTuple):
 
     def dot(self, values: np.ndarray) -> np.ndarray:
         """(U,) each row's sum of amount times its unit's value."""
-        return np.bincount(self.row_of, self.amounts * values[self.units], self.count)
+        return np.bincount(self.row_of, self.amounts * values[self.units], self.height)
 
 
 def greedy(
@@ -68,7 +68,7 @@ def greedy(
 
     weights, and counts to start from: (V,). candidates: rows, of which the earlier wins a tie. costs, efforts: (U,).
     """
-    costs, efforts = (np.ones(bags.count) if each is None else each.astype(np.float64) for each in (costs, efforts))
+    costs, efforts = (np.ones(bags.height) if each is None else each.astype(np.float64) for each in (costs, efforts))
     candidates = candidates.astype(np.int64)
     places, twins = _queues(bags, len(weights), candidates, efforts)
     counts, limit = counts.astype(np.float64), limit + ROUNDING

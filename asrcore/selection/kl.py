@@ -77,7 +77,7 @@ class KL(Selector):
         first = self._first_stage(evidence, Budget.parse(budget).within(evidence.seconds))
         labels = {evidence.ids[row]: Label(tuple(truth[evidence.ids[row]]), True, 1.0) for row in first.rows}
         second, task, guesses = self._second_stage(evidence, labels)
-        both = task.labelled + guesses.total(len(task.labelled), np.isin(np.arange(guesses.count), second.rows))
+        both = task.labelled + guesses.total(len(task.labelled), np.isin(np.arange(guesses.height), second.rows))
         one, two = (counts / max(counts.sum(), 1) for counts in (task.labelled, both))
         objective = np.concatenate([first.objective, second.objective])
         return Trace(tuple(map(str, task.units.numbers)), task.distribution, one, two, objective, len(first.rows))
@@ -105,7 +105,7 @@ class KL(Selector):
         known = units.known({id: labels[id] for id in evidence.ids if id in labels})
         is_doubtful, labelled = self.confidences(evidence) <= self.threshold, known.total(len(units))
         distribution = task_distribution(posteriors, is_doubtful, self.alpha, len(units))
-        return _Task(units, posteriors, is_doubtful, labelled, smoothed(distribution, labelled, posteriors.count))
+        return _Task(units, posteriors, is_doubtful, labelled, smoothed(distribution, labelled, posteriors.height))
 
     def confidences(self, evidence: Evidence) -> np.ndarray:
         """(U,) CM(u): a name's posterior within its N-best list, or the expected share of right words."""

@@ -18,7 +18,7 @@ class Steps(NamedTuple):
 
 def task_distribution(posteriors: Bags, is_doubtful: np.ndarray, alpha: float, size: int) -> np.ndarray:
     """(size,) P_task = alpha P_occ + (1 - alpha) P_con: the means of PP(. | u) over all and over the doubtful."""
-    occurring = posteriors.total(size) / max(posteriors.count, 1)
+    occurring = posteriors.total(size) / max(posteriors.height, 1)
     confusing = posteriors.total(size, is_doubtful) / is_doubtful.sum() if is_doubtful.any() else occurring
     return alpha * occurring + (1 - alpha) * confusing
 

@@ -53,9 +53,10 @@ def simulate(
     for each in adapters or ():
         find_adapter(each)
     _check_replaceable(Path(out))
+    tried: Sequence[str | Adapter | None] = adapters or (None,)
     with workers(jobs):
         experiment = Experiment(model, pool, test, out, names=names, lm=lm, lexicon=lexicon, per_speaker=per_speaker)
-        for method, budget, adapter, seed in itertools.product(methods, parsed, adapters or [None], range(seeds)):
+        for method, budget, adapter, seed in itertools.product(methods, parsed, tried, range(seeds)):
             experiment.run(method, budget, seed, adapter, rounds=rounds)
             experiment.write_results()
     results = write_results(experiment.out, experiment.results() | {"points": simulated_points(experiment.outcomes)})
