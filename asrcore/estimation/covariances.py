@@ -1,12 +1,13 @@
 """Full covariances from few frames, by shrinking each toward what its relatives have in common."""
 
-import os
-
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.estimation.ml import ml_weights, variance_floor
 from asrcore.estimation.statistics import Statistics
+
+_FAMILY_FRAMES = 200  # of all the data's covariance, in each family's
+_VARIANCE_FRAMES = 20  # of its family's variances, in each Gaussian's
 
 
 def full_update(
@@ -27,11 +28,11 @@ def full_update(
     family_scatter = np.tensordot(members, scatter, 1)
     overall = family_scatter.sum(axis=0) / counts.sum()
     overall += np.diag(variance_floor(statistics))
-    family_covariance = (family_scatter + 200 * overall) / (members @ counts + 200)[:, None, None]
+    family_covariance = (family_scatter + _FAMILY_FRAMES * overall) / (members @ counts + _FAMILY_FRAMES)[:, None, None]
     family_variances = np.einsum("fii->fi", family_covariance)[family]
 
-    own = float(os.environ.get("X_VT", 20))
-    variances = (np.einsum("gii->gi", scatter).clip(0) + own * family_variances) / (counts[:, None] + own)
+    variances = np.einsum("gii->gi", scatter).clip(0) + _VARIANCE_FRAMES * family_variances
+    variances /= counts[:, None] + _VARIANCE_FRAMES
     stretch = np.sqrt(variances / family_variances).astype(np.float32)
     prior = family_covariance.astype(np.float32)[family]
     prior *= stretch[:, :, None] * stretch[:, None, :]

@@ -16,6 +16,7 @@ import numpy as np
 
 from asrcore.errors import UserError
 from asrcore.features.batches import Batch, Frames, Speech
+from asrcore.language.names import NameList
 from asrcore.parallel import map_batches
 from asrcore.recognizer.graphs import decoding_graph
 from asrcore.recognizer.groups import Group, hear
@@ -70,6 +71,8 @@ class Recognizer:
         self, batch: Batch, nbest: int = 1, lattices: bool = False, only: Container[str] | None = None
     ) -> list[Result]:
         plain, static, settings, results = self.model.front_end(batch), batch.static(), self.model.decoding, []
+        if isinstance(self.grammar, NameList):  # Its lattices are small, and confidence needs every rival.
+            settings = msgspec.structs.replace(settings, lattice_beam=settings.beam)
         for group in self._fitted_groups(self.normalise_batch(batch, plain), plain):
             search = Search(group.acoustics, settings)
             for index, frames in group.utterances():

@@ -59,7 +59,7 @@ def read_lattice(id: str, lattice: Lattice, complete: bool, model: Model, gramma
     wordings = [_Wording([w for w in map(word_of, links) if w >= 0], cost - paths[0].cost) for links, cost in paths]
     if isinstance(grammar, NameList):
         # One more rival, at the edge of the beam, stands for all that were pruned. Without it a lone name is certain.
-        posteriors = shares([*(each.cost for each in wordings), settings.lattice_beam], settings.posterior_scale)
+        posteriors = shares([*(each.cost for each in wordings), settings.beam], settings.posterior_scale)
         hypotheses = _hypotheses(wordings[:nbest], posteriors, lattice, model, grammar)
         confidence = hypotheses[0].posterior * complete
         spans = [(start, end, confidence) for start, end in _word_frames(lattice, paths[0].links)]

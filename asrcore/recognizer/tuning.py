@@ -137,7 +137,7 @@ def _best_scale(model: Model, names: NameList, examples: Sequence[_Example]) -> 
     from scipy.optimize import minimize_scalar
 
     results, start = _read(model, names, examples, RIVALS), np.log(model.decoding.posterior_scale)
-    costs = [[*(each.cost for each in result.hypotheses), model.decoding.lattice_beam] for result in results]
+    costs = [[*(each.cost for each in result.hypotheses), model.decoding.beam] for result in results]
     right = _names_right(results, examples)
 
     def loss(log_scale: float) -> float:

@@ -6,6 +6,7 @@ pronunciation and the same destination shares.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +49,7 @@ def spell(
     grammar: WordGraph, starts: np.ndarray, lexicon: Lexicon, phones: PhoneSet, pauses: Mapping[str, float]
 ) -> PhoneGraph:
     """`pauses` is the probability of silence after each word. A word that the lexicon lacks is spelt as garbage."""
+    grammar, entry_cost = _prepaid(grammar)
     builder = _Builder()
     end = builder.add_states(1)
     roots = builder.add_states(len(grammar.backoff), rank=_backoff_ranks(grammar.backoff))
@@ -57,18 +59,34 @@ def spell(
     builder.add_arcs(paused, EDGE, roots, 0.0)
     builder.add_arcs(paused, EDGE, end, grammar.final_cost)
 
-    def leave_words(sources: np.ndarray, destinations: np.ndarray, pause: np.ndarray | float) -> None:
-        builder.add_arcs(sources, _PAUSE_UNIT, paused[destinations], -np.log(pause))
-        builder.add_arcs(sources, EPSILON, roots[destinations], -np.log1p(-pause))
+    def leave_words(sources: np.ndarray, destinations: np.ndarray, pause: np.ndarray | float, cost: float = 0) -> None:
+        builder.add_arcs(sources, _PAUSE_UNIT, paused[destinations], cost - np.log(pause))
+        builder.add_arcs(sources, EPSILON, roots[destinations], cost - np.log1p(-pause))
 
     entries = builder.add_states(len(starts))
-    leave_words(entries, starts, 0.5)
+    leave_words(entries, starts, 0.5, entry_cost)
     spellings = _spellings(grammar.words, lexicon, phones)
     word_ends, words, destinations = _add_words(builder, grammar, roots, spellings)
     pause = np.array([pauses.get(word) or pauses.get(ANY_WORD, 0.5) for word in grammar.words])
     leave_words(word_ends, destinations, pause[words])
     builder.add_arcs(word_ends, EDGE, end, grammar.final_cost[destinations])
     return builder.finish(entries)
+
+
+def _prepaid(grammar: WordGraph) -> tuple[WordGraph, float]:
+    """Take the least that any first word costs off them all, to be paid on entry.
+
+    Otherwise the opening silence is ln N ahead of each of N names, and a narrower beam than that lets none of them in.
+    """
+    first_words = slice(grammar.first_arc[1])
+    if not first_words.stop or 0 in grammar.target or 0 in grammar.backoff:
+        return grammar, 0.0
+    least = grammar.cost[first_words].min()
+    cost, backoff_cost, final_cost = grammar.cost.copy(), grammar.backoff_cost.copy(), grammar.final_cost.copy()
+    cost[first_words] -= least
+    backoff_cost[0] -= least
+    final_cost[0] -= least
+    return replace(grammar, cost=cost, backoff_cost=backoff_cost, final_cost=final_cost), float(least)
 
 
 def _spellings(words: tuple[str, ...], lexicon: Lexicon, phones: PhoneSet) -> _Spellings:

@@ -24,7 +24,7 @@ class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A path costs  -log p(speech | words) / lm_weight - log p(words) + word_penalty * words;  beams are in that unit."""
 
     lm_weight: _Positive = 16.0
-    word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.75
+    word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.5
     beam: _Positive = 15.0
     max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 4000
     lattice_beam: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 6.0
@@ -60,7 +60,7 @@ class Search:
     def _run_once(self, graph: Graph, frames: np.ndarray, start: int, limits: Limits, keep_all: bool) -> Trellis:
         arena = _arena(len(graph.nodes))
         arena.tokens[0] = (graph.starts[start], 0, -1, 0.0, 0.0)
-        arena.progress[0] = (0, 0, 1, 0, 0.0, limits.beam)
+        arena.progress[0] = (0, 0, 1, 0, 0.0, np.inf)
         progress = arena.progress[0]
         while not pass_tokens(graph.nodes, graph.arcs, frames, self._scorer, self._costs, limits, arena):
             if not keep_all:

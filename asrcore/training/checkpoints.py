@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple, get_args
@@ -42,9 +41,8 @@ class Checkpoints:
     def __init__(self, data: Data, lexicon: Lexicon, settings: TrainSettings) -> None:
         self._data = data
         contents = [(part.batch.key, part.batch.groups, part.transcripts) for part in data]
-        experiments = sorted(item for item in os.environ.items() if item[0].startswith("X_"))
         code = code_digest("asrcore.training.pipeline")
-        self._key = fingerprint(*contents, lexicon.fingerprint, settings, code, experiments)
+        self._key = fingerprint(*contents, lexicon.fingerprint, settings, code)
 
     def latest(self) -> Progress | None:
         for stage in reversed(get_args(Stage)):

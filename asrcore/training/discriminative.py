@@ -37,7 +37,7 @@ class _Contest(NamedTuple):
     objective: float
 
 
-def boosted_mmi(model: Model, data: Data, iterations: int) -> Model:
+def boosted_mmi(model: Model, data: Data, iterations: int = 2) -> Model:
     unigram = estimate([words for part in data for words in part.transcripts.values()], 1, known=model.lexicon)
     decoding_graph(model, unigram)  # compiled once here, and then found in the cache
     # Diagonal Gaussians find the rivals sooner, and fit the training data less closely.

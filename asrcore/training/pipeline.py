@@ -27,6 +27,7 @@ _LATER_STAGES = {
     "lda": stages.projected,
     "sat": stages.speaker_adaptive,
     "full": stages.full_covariances,
+    "mmi": stages.discriminative,
 }
 
 

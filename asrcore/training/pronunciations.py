@@ -1,54 +1,76 @@
 """How often each pronunciation is used, and how often a pause follows each word, counted in the alignments."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from asrcore.language.lexicon import Lexicon, Pronunciation
-from asrcore.phones import POSITIONS, SILENCE
+from asrcore.phones import POSITIONS, SILENCE_NAME
 from asrcore.recognizer.model import Model
 from asrcore.search.phone_graph import ANY_WORD
 from asrcore.training.data import Data
 
 _PAUSE_PRIOR_COUNT = 4
+_RARER_HOMOPHONE = 0.99  # decides only what the language model leaves tied
+
+_Phones = tuple[str, ...]
+
+
+class _Spoken(NamedTuple):
+    word: str
+    phones: _Phones
+    paused: bool | None  # None for the last word of an utterance
 
 
 def with_learnt_pronunciations(model: Model, data: Data) -> Model:
-    said: Counter[tuple[str, tuple[str, ...]]] = Counter()
-    followed: Counter[str] = Counter()  # by another word, sooner or later
-    paused: Counter[str] = Counter()
+    spoken = Counter(_spoken_words(model, data))
+    return replace(model, lexicon=_reweighted(model.lexicon, spoken), pauses=_pauses(model.lexicon, spoken))
+
+
+def _spoken_words(model: Model, data: Data) -> Iterator[_Spoken]:
     for part in data:
         for index, utterance in enumerate(part.batch.utterances):
             alignment = part.alignment.of(index, part.transcripts.get(utterance.id, ()))
             if alignment is None:
                 continue
             units, words = alignment.unit_spans(), alignment.word_spans()
-            phones = (units.labels // POSITIONS).tolist()
+            phones = [model.tree.phones.names[unit // POSITIONS] for unit in units.labels.tolist()]
             firsts, ends = (np.searchsorted(units.starts, times).tolist() for times in (words.starts, words.ends))
             for word, first, end in zip(alignment.words, firsts, ends, strict=True):
-                said[word, tuple(model.tree.phones.names[phone] for phone in phones[first:end])] += 1
-                if end < ends[-1]:
-                    followed[word] += 1
-                    paused[word] += phones[end] == SILENCE
+                yield _Spoken(word, tuple(phones[first:end]), phones[end] == SILENCE_NAME if end < ends[-1] else None)
+
+
+def _pauses(lexicon: Lexicon, spoken: Counter[_Spoken]) -> dict[str, float]:
+    """p(pause | word), shrunk toward that of all words. Homophones share theirs, or chance would choose among them."""
+    sound = {word: ways[0].phones for word, ways in lexicon.entries.items()}
+    followed: Counter[_Phones | None] = Counter()
+    paused: Counter[_Phones | None] = Counter()
+    for (word, _, pause), count in spoken.items():
+        followed[sound.get(word)] += count * (pause is not None)
+        paused[sound.get(word)] += count * bool(pause)
     overall = (paused.total() + 1) / (followed.total() + 2)
     pauses = {
-        word: (paused[word] + _PAUSE_PRIOR_COUNT * overall) / (count + _PAUSE_PRIOR_COUNT)
-        for word, count in followed.items()
+        word: (paused[phones] + _PAUSE_PRIOR_COUNT * overall) / (followed[phones] + _PAUSE_PRIOR_COUNT)
+        for word, phones in sound.items()
+        if followed[phones]
     }
-    pauses = {
-        word: float(np.clip(round(pause, 3), 0.01, 0.99)) for word, pause in (pauses | {ANY_WORD: overall}).items()
-    }
-    return replace(model, lexicon=_reweighted(model.lexicon, said), pauses=pauses)
+    return {word: min(max(round(pause, 3), 0.01), 0.99) for word, pause in (pauses | {ANY_WORD: overall}).items()}
 
 
-def _reweighted(lexicon: Lexicon, said: Counter[tuple[str, tuple[str, ...]]]) -> Lexicon:
-    """p = (count + the lexicon's p), scaled so that each word's commonest pronunciation costs nothing."""
+def _reweighted(lexicon: Lexicon, spoken: Counter[_Spoken]) -> Lexicon:
+    """p = count + the lexicon's p, scaled so that each word's commonest pronunciation costs nothing."""
+    said: Counter[tuple[str, _Phones]] = Counter()
+    for (word, phones, _), count in spoken.items():
+        said[word, phones] += count
+    commonest = {phones: count for (_, phones), count in reversed(said.most_common())}
     entries = dict(lexicon.entries)
-    for word in {word for word, _ in said if len(entries.get(word, ())) > 1}:
-        counts = {way.phones: said[word, way.phones] + way.probability for way in entries[word]}
-        most = max(counts.values())
-        entries[word] = tuple(
-            Pronunciation(phones, max(round(count / most, 3), 0.001)) for phones, count in counts.items()
-        )
+    for word, ways in lexicon.entries.items():
+        if any(way.phones in commonest for way in ways):
+            counts = [said[word, way.phones] + way.probability for way in ways]
+            ties = [_RARER_HOMOPHONE if said[word, way.phones] < commonest.get(way.phones, 0) else 1 for way in ways]
+            shares = [max(round(tie * count / max(counts), 3), 0.001) for tie, count in zip(ties, counts, strict=True)]
+            entries[word] = tuple(Pronunciation(way.phones, share) for way, share in zip(ways, shares, strict=True))
     return Lexicon(entries, lexicon.spellings)

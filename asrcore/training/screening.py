@@ -5,22 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.corpus.model import Problem
 from asrcore.parallel import map_batches
+from asrcore.recognizer.misfit import batch_misfits, largest_usual
 from asrcore.recognizer.model import Model
 from asrcore.training.data import Data, Part
 
 _REMEDY = "Check that each transcript belongs to its audio, and that the audio is whole."
-_DEVIATIONS = 6.0
 
 
 def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
     """The data without the utterances that could not be aligned, or whose misfit is far above the usual."""
-    misfits = list(map_batches(partial(misfit, model), data, "Checking transcripts"))
+    misfits = list(map_batches(partial(_misfits, model), data, "Checking transcripts"))
     every = np.concatenate(misfits)
     usual = np.nanmedian(every) if np.isfinite(every).any() else 0.0
-    limit = max(usual + _DEVIATIONS * 1.48 * np.nanmedian(np.append(abs(every - usual), 0)), 2 * usual)
+    limit = largest_usual(every)
     kept, problems = [], {}
     for part, values in zip(data, misfits, strict=True):
         values = values / _allowances(part, values, usual, limit)
@@ -44,14 +43,5 @@ def _allowances(part: Part, misfits: np.ndarray, usual: float, limit: float) -> 
     return allowances
 
 
-def misfit(model: Model, part: Part) -> np.ndarray:
-    """(U,) how much better the best state fits a frame than the aligned one does, on average where either is speech."""
-    frames, states, result = part.frames(model), part.alignment.states, np.full(len(part.batch.utterances), np.nan)
-    is_speech = model.tree.phone_of_state > 0
-    for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)).tolist():
-        rows = part.alignment.rows(index)
-        scores, own = log_likelihoods(model.base.plain, frames[rows][::2]), states[rows][::2]
-        best, each = scores.argmax(axis=1), np.arange(len(own))
-        gaps = scores[each, best] - scores[each, own]
-        result[index] = gaps.sum() / ((is_speech[best] | is_speech[own]).sum() + 5)
-    return result
+def _misfits(model: Model, part: Part) -> np.ndarray:
+    return batch_misfits(model, part.batch, part.alignment)

@@ -9,7 +9,7 @@ from asrcore.features.front_end import MeanScope
 from asrcore.phones import MOST_STATES
 from asrcore.search.graph import MOST_TIED_STATES
 
-Stage = Literal["monophone", "triphone", "lda", "sat", "full"]
+Stage = Literal["monophone", "triphone", "lda", "sat", "full", "mmi"]
 _StateCount = Annotated[int, Meta(ge=2, le=MOST_STATES)]
 
 
@@ -28,3 +28,7 @@ class TrainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     splice: Annotated[int, Meta(ge=1, le=10)] = 3
     dimension: Annotated[int, Meta(ge=2, le=100)] = 40
     speeds: tuple[Annotated[float, Meta(ge=0.5, le=2)], ...] = (1.0,)
+
+    @property
+    def has_full_covariances(self) -> bool:
+        return self.last_stage in ("full", "mmi")

@@ -1,6 +1,5 @@
 """The order of training. Each stage takes the last one's model and aligned data, and gives its own."""
 
-import os
 from dataclasses import replace
 
 from asrcore.acoustic.gaussians import Gaussians
@@ -10,6 +9,7 @@ from asrcore.language.lexicon import Lexicon
 from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.training.contexts import retie
 from asrcore.training.data import Data, aligned, frame_count, gather, normalised
+from asrcore.training.discriminative import boosted_mmi
 from asrcore.training.flat_start import first_front_end, flat_start
 from asrcore.training.mixtures import SHRINKAGE, fit_mixtures, with_gaussians
 from asrcore.training.projection import projecting_front_end
@@ -17,17 +17,18 @@ from asrcore.training.pronunciations import with_learnt_pronunciations
 from asrcore.training.settings import TrainSettings
 
 _MONOPHONE_FRAMES = 250_000
-
-
-def X(name, default):
-    return type(default)(os.environ.get("X_" + name, default))
+_MOST_FULL_GAUSSIANS = 20_000  # each takes some 70 kB while it is trained
+_COVARIANCE_PRIOR_FRAMES = 150.0
 
 
 def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
-    """How many tied states and diagonal Gaussians the data can support."""
+    """How many tied states and Gaussians the data can support. A full covariance does the work of several Gaussians."""
     hours = frame_count(data) / len(settings.speeds) / 360_000
-    tied_states = settings.tied_states or min(round(X("S", 800) * hours**0.55), 12_000)
-    return tied_states, settings.gaussians or min(round(X("G", 4000) * hours**0.7), 400_000)
+    tied_states = min(560 * hours**0.9, 1100 * hours**0.5, 12_000)
+    gaussians = min(6000 * hours**0.7, 200_000)
+    if settings.has_full_covariances:
+        tied_states, gaussians = min(tied_states, _MOST_FULL_GAUSSIANS / 4), min(gaussians * 2 / 3, _MOST_FULL_GAUSSIANS)
+    return settings.tied_states or round(tied_states), settings.gaussians or round(gaussians)
 
 
 def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[Model, Data]:
@@ -59,8 +60,8 @@ def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> 
     tied_states, gaussians = sizes(data, settings)
     is_last = stage in ("sat", settings.last_stage)
     if not is_last:
-        gaussians //= X('DIV', 3)
-    iterations = X("IT", 15) if is_last else X('IT0', 6)
+        gaussians //= 3
+    iterations = 15 if is_last else 6
     model, data = retie(model, data, settings, tied_states)
     model, data = fit_mixtures(
         model,
@@ -77,9 +78,13 @@ def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> 
 
 
 def full_covariances(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
-    for _ in range(X("FI", 2)):
+    for _ in range(2):
         model = with_gaussians(model, _reestimated(model, data, full=True))
-    return model, data
+    return model.noting(step="full"), data
+
+
+def discriminative(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
+    return boosted_mmi(model, data), data
 
 
 def finished(model: Model, data: Data) -> Model:
@@ -93,5 +98,5 @@ def finished(model: Model, data: Data) -> Model:
 def _reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
     statistics = gather(model, data, full=full, plain=plain)
     if full:
-        return full_update(model.base.plain, statistics, model.tree.root_of_state, X("TAU", 150.0))
+        return full_update(model.base.plain, statistics, model.tree.root_of_state, _COVARIANCE_PRIOR_FRAMES)
     return ml_update(model.base.plain, statistics, SHRINKAGE).gaussians

@@ -26,6 +26,8 @@ from asrcore.training.pipeline import train_model
 from asrcore.training.settings import TrainSettings
 from asrcore.workflow.inputs import LexiconSource, LmSource, NamesSource, open_grammar, open_lexicon
 
+_DIAGONAL_LM_WEIGHT = 13.0  # Full covariances give sharper scores, and take the larger default.
+
 
 class Config(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The tables of a settings file."""
@@ -88,4 +90,8 @@ def _settings(config: Mapping[str, Any] | PathLike | None, corpus: Corpus, lexic
             "tone": PhoneSet.of(lexicon.phones).is_tonal,
             **features,
         }
-    return convert(table, Config, source)
+    settings = convert(table, Config, source)
+    if settings.training.has_full_covariances:
+        return settings
+    decoding = convert({"lm_weight": _DIAGONAL_LM_WEIGHT, **table.get("decoding", {})}, DecodeSettings, source)
+    return msgspec.structs.replace(settings, decoding=decoding)
