@@ -1,5 +1,6 @@
 """One pass of adaptation: align the labels, add up statistics, and update the Gaussians of each speaker in turn."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +10,7 @@ import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.adaptation.pool import Label, Labels
+from asrcore.corpus.model import some_of
 from asrcore.estimation.statistics import Posteriors, Statistics, gaussian_shares, statistics_of
 from asrcore.features.batches import Batch, Frames, Speech
 from asrcore.parallel import map_batches
@@ -16,6 +18,8 @@ from asrcore.recognizer.aligner import align_batch
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import EVERYONE, GaussianSets, Model
 from asrcore.search.alignment import Alignment
+
+log = logging.getLogger(__name__)
 
 
 class Aligned(NamedTuple):
@@ -50,6 +54,14 @@ def _align(model: Model, labels: Labels, batch: Batch) -> Aligned:
         if alignment := aligned.of(index, label.words):
             weights[aligned.rows(index)] = frame_weights(label, alignment)
     return Aligned(batch, aligned.states, weights, aligned.log_likelihoods)
+
+
+def report_unaligned(aligned: Sequence[Aligned], labels: Labels) -> None:
+    failed = (
+        part.batch.utterances[row].id for part in aligned for row in np.flatnonzero(np.isnan(part.log_likelihoods))
+    )
+    if lost := [id for id in failed if id in labels and labels[id].human]:
+        log.warning("These labels cannot be aligned with their audio, and are left out: %s", some_of(lost, 100))
 
 
 def frame_weights(label: Label, alignment: Alignment) -> np.ndarray:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from asrcore.acoustic.gaussians import Gaussians
-from asrcore.adaptation.passes import Evidence, adapt_gaussians, align_labels
+from asrcore.adaptation.passes import Evidence, adapt_gaussians, align_labels, report_unaligned
 from asrcore.adaptation.pool import Labels, Pool
 from asrcore.estimation.map import map_update
 from asrcore.estimation.mllr import FEWEST_FRAMES, tree_mllr
@@ -28,7 +28,9 @@ class MllrMap:
     def __call__(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Model:
         model = pool.model
         for update in (partial(self._transformed, leaves=1), self._refined):
-            model = adapt_gaussians(model, model, align_labels(model, pool.speech, labels), update, per_speaker)
+            aligned = align_labels(model, pool.speech, labels)
+            model = adapt_gaussians(model, model, aligned, update, per_speaker)
+        report_unaligned(aligned, labels)
         return model
 
     def _refined(self, evidence: Evidence) -> Gaussians:
@@ -59,6 +61,7 @@ class Map:
         for _ in range(self.passes):
             aligned = align_labels(model, pool.speech, labels)
             model = adapt_gaussians(pool.model, model, aligned, self._updated, per_speaker, full=self.variances)
+        report_unaligned(aligned, labels)
         return model
 
     def _updated(self, evidence: Evidence) -> Gaussians:

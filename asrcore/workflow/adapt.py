@@ -10,6 +10,7 @@ from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_re
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Label, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
+from asrcore.adaptation.published import Map, MllrMap
 from asrcore.adaptation.self_training import SelfTraining
 from asrcore.corpus.labels import LabelStore, Request
 from asrcore.corpus.model import Corpus, Problem, report_problems, some_of
@@ -94,7 +95,8 @@ def adapt(
     context = _open_selection(selection, labels)
     selector = find_selector(context["method"]) if context.get("method") else None
     method = method or (selector and selector.adapter) or DEFAULT_ADAPTER
-    learn = partial(_learn, find_adapter(method), selector, per_speaker)
+    adapter = find_adapter(method)
+    learn = partial(_learn, adapter, selector, per_speaker)
     if names is None and lm is None:
         names, lm = context.get("names_file"), context.get("lm")
     channel = context.get("channel") if channel is None else channel
@@ -106,7 +108,7 @@ def adapt(
             require_speakers(corpus)
         answers = _Answers(corpus.transcripts()) if selection is None else _answers(LabelStore(selection), corpus)
         pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
-        pool, human = _usable(pool.without(answers.unusable), answers.texts)
+        pool, human = _usable(pool.without(answers.unusable), answers.texts, adapter)
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
         proof = prove(pool, human, held_out, learn) if held_out else None
         adapted = _carrying_grammar(learn(pool, human), pool)
@@ -155,12 +157,12 @@ def _open_pool(
     return Pool(open_recognizer(starting_point(model, hashes), names, lm, lexicon), corpus, speech), hashes
 
 
-def _usable(pool: Pool, texts: Mapping[str, str]) -> tuple[Pool, dict[str, Label]]:
+def _usable(pool: Pool, texts: Mapping[str, str], adapter: Adapter) -> tuple[Pool, dict[str, Label]]:
     """The pool and the labels, less the utterances whose labels do not fit their audio. Those are listed."""
     if not pool.ids:
         raise UserError("the corpus has no usable speech to adapt to")
     human = pool.human_labels({id: texts[id] for id in pool.ids if id in texts})
-    problems = _misfits(pool, human)
+    problems = [] if isinstance(adapter, Map | MllrMap) else _misfits(pool, human)  # the papers take every label
     report_problems(problems, len(human))
     left_out = {problem.id for problem in problems}
     if isinstance(names := pool.grammar, NameList):

@@ -98,6 +98,12 @@ def test_a_label_that_cannot_fit_is_listed_and_left_out(demo_model, corpus, capl
     assert wrong not in calls[0][1] and wrong in caplog.text
 
 
+def test_the_papers_methods_list_a_label_that_cannot_be_aligned(demo_model, corpus, caplog):
+    wrong = corpus[3].id
+    asrcore.adapt(demo_model, corpus[:20].with_text({wrong: (corpus[0].text + " ") * 30}), method="map", jobs=1)
+    assert f"are left out: {wrong}\n" in caplog.text
+
+
 def test_the_model_keeps_the_grammar_that_it_was_adapted_on(demo_model, corpus, tmp_path):
     names = asrcore.NameList(demo_model.grammar.names[:-1])
     asrcore.adapt(demo_model, corpus, tmp_path / "a.model", names=names, jobs=1)
