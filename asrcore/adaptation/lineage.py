@@ -20,9 +20,9 @@ _SAME, _OTHER = 0.8, 0.05  # shares of a sample that is met again
 
 
 def utterance_hashes(speech: Speech) -> set[str]:
-    """They do not depend on ids or paths."""
+    """They do not depend on ids or paths. A few rounded values go in, as the last digits vary between machines."""
     return {
-        fingerprint(frames)[:10]
+        fingerprint(len(frames), frames[:: 1 + len(frames) // 8, :4].round().astype(int).tolist())[:10]
         for batch in speech.batches
         for frames in map(batch.static().of, range(len(batch.utterances)))
         if len(frames)
