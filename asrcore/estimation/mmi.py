@@ -1,7 +1,5 @@
 """The extended Baum-Welch update, which raises the posterior of the true words rather than their likelihood."""
 
-import os
-
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
@@ -11,13 +9,13 @@ from asrcore.estimation.statistics import Statistics
 def mmi_update(gaussians: Gaussians, numerator: Statistics, denominator: Statistics, smoothing: float = 50.0) -> Gaussians:
     """Move each mean toward the frames of the true words, and away from the frames that rival words give it.
 
-        m' = m + (sum_num gamma (x - m) - sum_den gamma (x - m)) / (n_num + n_den + tau)
-        w' is proportional to w (n_num + n_den + c + n_num - n_den) / (n_num + n_den + c)
+        m' = m + (sum_num gamma (x - m) - sum_den gamma (x - m)) / N,    N = n_num + 2 n_den + tau
+        w' is proportional to w (1 + (n_num - n_den) / N)
 
-    This is the update with the constant D = 2 n_den. I-smoothing adds tau = `smoothing` frames at the present mean.
+    This is the update with the constant D = 3 n_den. I-smoothing adds tau = `smoothing` frames at the present mean.
     """
     gained = numerator.occupancy - denominator.occupancy
-    inertia = numerator.occupancy + float(os.environ.get("X_E", 1)) * denominator.occupancy + smoothing
+    inertia = numerator.occupancy + 2 * denominator.occupancy + smoothing
     pull = numerator.sums - denominator.sums - gained[:, None] * gaussians.means
     weights = gaussians.weights * (1 + gained / inertia)
     weights /= gaussians.sum_by_state(weights)[gaussians.state_of]

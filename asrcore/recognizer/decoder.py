@@ -97,8 +97,9 @@ class Recognizer:
         return with_transforms(self.model, with_transforms(self.model, batch, states, plain), states, plain)
 
     def _fitted_groups(self, batch: Batch, plain: Frames) -> Iterator[Group]:
-        """The second pass."""
-        if not self.model.decoding.second_pass or all(each is None for each in batch.transforms or ()):
+        """The second pass. Names do without it: no sentence around them corrects a wrong guess, so it is learnt."""
+        is_wanted = self.model.decoding.second_pass and not isinstance(self.grammar, NameList)
+        if not is_wanted or all(each is None for each in batch.transforms or ()):
             return hear(self.model, batch, plain)
         states = self._guess_states(batch, plain, _SECOND_PASS)
         groups = hear(self.model, with_transforms(self.model, batch, states, plain), plain)

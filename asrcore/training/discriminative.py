@@ -1,11 +1,11 @@
 """Boosted MMI: train the Gaussians against the words that the recogniser confuses with the true ones.
 
-    F = sum over utterances of log( p(x | true words)^k / sum_w p(x | w)^k p(w) exp(-b * frames of w with the true phone) )
+    F = sum over utterances of log( p(x | true words)^k / sum_w p(x | w)^k p(w) exp(-b A(w)) )
 
+where k is one over the language weight, and A(w) counts the frames at which w has the true phone.
 The rivals w come from one search with a unigram model, which is weak so that it makes the errors that new speech will.
 """
 
-import os
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,8 +27,9 @@ from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.training.data import Data, Part
 from asrcore.training.mixtures import with_gaussians
 
-_SEARCH = SearchSettings(lm_weight=12.0, word_penalty=0.0, beam=11.0, max_active=800, lattice_beam=0.0)
+_SEARCH = SearchSettings(lm_weight=20.0, word_penalty=0.0, beam=10.0, max_active=800, lattice_beam=0.0)
 _LATTICE_BEAM = 6.0
+_BOOST = 0.1
 
 
 class _Contest(NamedTuple):
@@ -64,8 +65,7 @@ def _contest(model: Model, rival_finder: Model, unigram: Grammar, part: Part) ->
 
     emits, emissions = lattice.states != JUNCTION, np.zeros(len(lattice.states), np.float32)
     times, states = lattice.frames[emits], lattice.states[emits]
-    boost = float(os.environ.get("X_BOOST", 0.1))
-    emissions[emits] = costs(times, states) + boost * (phone_of[states] == phone_of[truth[times]])
+    emissions[emits] = costs(times, states) + _BOOST * (phone_of[states] == phone_of[truth[times]])
     rivals, log_total = lattice._replace(emissions=emissions).posteriors()
     true = Posteriors.hard(np.where(np.isin(np.arange(len(truth)), times), truth, -1))
     objective = -float(costs(true.frames, true.states.astype(np.int16)).sum(dtype=np.float64)) - log_total

@@ -21,7 +21,7 @@ class TrainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mean_scope: MeanScope = "speaker"
     context: Literal["triphones", "right-initials"] = "triphones"
     phone_states: _StateCount = 3
-    toned_phone_states: _StateCount = 4
+    toned_phone_states: _StateCount = 5
     silence_states: _StateCount = 3
     tied_states: Annotated[int, Meta(ge=1, le=MOST_TIED_STATES)] | None = None
     gaussians: Annotated[int, Meta(ge=1, le=2_000_000)] | None = None
