@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, with_grammar
+from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, tempered, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
 from asrcore.adaptation.strengths import Update, cross_validated, usual_caution
@@ -100,7 +100,7 @@ class _Student:
         """The latest model, with nothing that would need a large graph to be compiled again."""
         model, names = replace(self.model, lexicon=self.pool.model.lexicon), self.pool.grammar
         if self.settings.language and isinstance(names, NameList) and (self.guesses or self._is_all_labelled()):
-            return with_grammar(model, names, adapted_names(names, self.human, self.guesses))
+            return with_grammar(model, names, tempered(names, adapted_names(names, self.human, self.guesses)))
         return model
 
     def _is_all_labelled(self) -> bool:
