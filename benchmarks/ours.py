@@ -17,7 +17,7 @@ from asrcore.corpus.read import read_corpus
 from asrcore.resources import DATA
 
 ASRCORE = (sys.executable, "-m", "asrcore")
-_BEAMS = 4, 5, 6, 7, 8, 9, 10, 11, 13, 16
+_BEAMS = 7, 8, 9, 10, 11, 13, 16
 
 
 def run(bench: Bench, name: str, *arguments: Argument, cache: Path | None = None, jobs: int = 1) -> Cost:
