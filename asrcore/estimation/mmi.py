@@ -6,7 +6,9 @@ from asrcore.acoustic.gaussians import Gaussians
 from asrcore.estimation.statistics import Statistics
 
 
-def mmi_update(gaussians: Gaussians, numerator: Statistics, denominator: Statistics, smoothing: float = 50.0) -> Gaussians:
+def mmi_update(
+    gaussians: Gaussians, numerator: Statistics, denominator: Statistics, smoothing: float = 50.0
+) -> Gaussians:
     """Move each mean toward the frames of the true words, and away from the frames that rival words give it.
 
         m' = m + (sum_num gamma (x - m) - sum_den gamma (x - m)) / N,    N = n_num + 2 n_den + tau

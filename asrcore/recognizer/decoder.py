@@ -36,7 +36,7 @@ class _Effort(NamedTuple):
     max_active: float
 
 
-_FIRST_PASS, _SECOND_PASS = _Effort(0.6, 0.1), _Effort(0.8, 0.25)
+_FIRST_PASS, _SECOND_PASS = _Effort(0.65, 0.15), _Effort(0.85, 0.4)
 
 
 class Recognizer:

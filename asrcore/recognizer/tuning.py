@@ -1,6 +1,5 @@
 """Fit a model's decoding settings to held-out speech: the weights first, and then the confidences under them."""
 
-import itertools
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +23,7 @@ from asrcore.search.lattice import Lattice
 from asrcore.search.nbest import best_paths
 from asrcore.search.pruning import oracle_errors
 
-_STEPS = sorted(itertools.product(range(-4, 5), range(-3, 4)), key=lambda step: abs(step[0]) + abs(step[1]))
+_STEPS = np.mgrid[-4:5, -4:5]  # from the present LM weight, and from the present word penalty
 _WEIGHT_STEP, _PENALTY_STEP = 1.1, 0.5  # a factor, and a difference
 _UNCALIBRATED = (0.0, 1.0)
 
@@ -81,14 +80,19 @@ def _changed(model: Model, **changes: Any) -> Model:
 
 
 def _with_best_weights(model: Model, grammar: Grammar, examples: Sequence[_Example]) -> Model:
-    """Each step away from the present weights must save an error, so that a small set cannot move them by chance."""
+    """The errors are averaged over neighbouring weights, and each step away from the present ones must save one.
+
+    Otherwise chance would choose: the count is ragged, by as much as the differences that matter.
+    """
     weight, penalty = model.decoding.lm_weight, model.decoding.word_penalty
     trials = [
         _changed(model, lm_weight=round(weight * _WEIGHT_STEP**up, 2), word_penalty=penalty + _PENALTY_STEP * across)
-        for up, across in _STEPS
+        for up, across in _STEPS.reshape(2, -1).T.tolist()
     ]
     errors = map_batches(partial(_errors, grammar, examples), [trial.decoding for trial in trials], "Trying weights")
-    return trials[(np.array(list(errors)) + np.abs(_STEPS).sum(axis=1)).argmin()]
+    padded = np.pad(np.reshape(list(errors), _STEPS.shape[1:]), 1, mode="edge")
+    smoothed = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).mean(axis=(2, 3))
+    return trials[(smoothed + np.abs(_STEPS).sum(axis=0)).argmin()]
 
 
 def _errors(grammar: Grammar, examples: Sequence[_Example], settings: DecodeSettings) -> int:

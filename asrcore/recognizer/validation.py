@@ -3,12 +3,14 @@
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
+from asrcore.acoustic.inversion import invert
 from asrcore.acoustic.tree import ASKS, LEAF, NO, POSITION, QUESTION, STATE, YES, Tree
 from asrcore.features.front_end import FrontEnd
 from asrcore.phones import GARBAGE_NAME, MOST_STATES, SILENCE_NAME
 from asrcore.recognizer.model import Model
 from asrcore.search.graph import MOST_TIED_STATES
 
+_PIECE = 512
 _LARGEST = 1e6  # of any parameter; the cepstra of real audio stay far below it
 
 
@@ -18,11 +20,14 @@ def validate(model: Model) -> None:
     _check_tree(model.tree)
     states = model.tree.state_count
     _require(_has(model.stay, np.float32, states) and ((model.stay > 0) & (model.stay < 1)).all(), "transitions")
+    covariances = {}  # Adapted sets mostly share those of the base.
     for sets in (model.base, *model.adapted.values()):
         _require((sets.normalised is None) == (model.base.normalised is None), "Gaussians")
         for gaussians in filter(None, sets):
             _check_gaussians(gaussians, states, model.front_end.dimension)
             _require(np.array_equal(gaussians.first, model.base.plain.first), "mixtures")
+            covariances[id(gaussians.covariances)] = gaussians.covariances
+    _require(all(map(_is_positive_definite, covariances.values())), "covariances")
     model.lexicon.check_phones(model.tree.phones.index)
 
 
@@ -70,4 +75,9 @@ def _check_gaussians(gaussians: Gaussians, states: int, dimension: int) -> None:
     _require(_has(gaussians.means, np.float32, count, dimension), "means")
     shape = (count, dimension, dimension) if gaussians.is_full else (count, dimension)
     _require(_has(gaussians.covariances, np.float32, *shape) and (gaussians.variances > 1e-12).all(), "covariances")
-    _require(np.isfinite(gaussians.log_determinants).all(), "covariances")
+
+
+def _is_positive_definite(covariances: np.ndarray) -> bool:
+    """In pieces, to keep no inverses: a speaker-adaptive model seldom needs those of its plain set."""
+    starts = range(0, len(covariances), _PIECE) if covariances.ndim == 3 else ()
+    return all(np.isfinite(invert(covariances[start : start + _PIECE])[1]).all() for start in starts)

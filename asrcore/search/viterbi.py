@@ -41,7 +41,9 @@ class Search:
         stay, leave = (-scale * np.log(p, dtype=np.float32) for p in (model.stay, 1 - model.stay))
         self._costs = Costs(scale, stay, leave - stay, np.float32(settings.word_penalty))
 
-    def run(self, graph: Graph, frames: np.ndarray, start: int = 0, *, keep_all: bool = False, insist: bool = True) -> Trellis:
+    def run(
+        self, graph: Graph, frames: np.ndarray, start: int = 0, *, keep_all: bool = False, insist: bool = True
+    ) -> Trellis:
         """Search (T, D) frames from `graph.starts[start]`, and with `insist` again, wider, if no path reaches the end.
 
         The trellis holds the paths within the lattice beam or, with `keep_all`, every token that the search made.

@@ -85,13 +85,17 @@ def _find_rivals(model: Model, unigram: Grammar, part: Part, frames: np.ndarray)
     """The utterances' state lattices, end to end as one."""
     graph, search = decoding_graph(model, unigram), Search(model.acoustics(), _SEARCH)
     nowhere, start = np.zeros(0, np.int32), np.zeros(1, np.int32)
-    chain = [StateLattice(nowhere, nowhere, np.zeros(0, np.float32), start, np.full(1, JUNCTION, np.int16), np.zeros(0))]
+    chain = [
+        StateLattice(nowhere, nowhere, np.zeros(0, np.float32), start, np.full(1, JUNCTION, np.int16), np.zeros(0))
+    ]
     end = 0
     for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)):
         rows = part.alignment.rows(index)
         trellis = search.run(graph, frames[rows], keep_all=True)
         if trellis.complete:
             source, target, cost, times, states, _ = StateLattice.of(trellis, _LATTICE_BEAM)
-            chain.append(StateLattice(source + end, target + end, cost, times[1:] + int(rows.start), states[1:], np.zeros(0)))
+            chain.append(
+                StateLattice(source + end, target + end, cost, times[1:] + int(rows.start), states[1:], np.zeros(0))
+            )
             end += len(states) - 1
     return dict(zip(StateLattice._fields, map(np.concatenate, zip(*chain, strict=True)), strict=True))

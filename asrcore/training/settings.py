@@ -25,6 +25,7 @@ class TrainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     silence_states: _StateCount = 3
     tied_states: Annotated[int, Meta(ge=1, le=MOST_TIED_STATES)] | None = None
     gaussians: Annotated[int, Meta(ge=1, le=2_000_000)] | None = None
+    gaussian_factor: Annotated[float, Meta(ge=0.1, le=10)] = 1.0
     splice: Annotated[int, Meta(ge=1, le=10)] = 3
     dimension: Annotated[int, Meta(ge=2, le=100)] = 40
     speeds: tuple[Annotated[float, Meta(ge=0.5, le=2)], ...] = (1.0,)
