@@ -14,24 +14,23 @@ _SILENT_BAND = 1e3  # the energy given to an utterance with no signal at all: ab
 _BACKGROUND_AT_MOST = 10 ** (-40 / 10)  # of the loudest frame
 
 
-def static_features(samples: np.ndarray, settings: FeatureSettings, warp: float = 1.0) -> np.ndarray:
+def static_features(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     """(T, settings.columns) float32 from mono samples in [-1, 1]: cepstra or log bands, then any tone columns.
 
-    A change of gain adds a constant to the first cepstral column and changes nothing else. `warp` is the factor of
-    vocal tract length normalisation: below 1 for a short tract.
+    A change of gain adds a constant to the first cepstral column and changes nothing else.
     """
     if settings.kind == "stored":
         raise UserError("stored features cannot be computed from audio", "Give a feats.scp from the same tool.")
     if settings.frame_count(len(samples)) == 0:
         return np.empty((0, settings.columns), np.float32)
     if not settings.has_tone:
-        return _spectral_features(samples, settings, warp)
+        return _spectral_features(samples, settings)
     tone = tone_features(track_pitch(samples, settings))
-    return tone if settings.kind == "pitch" else np.hstack([_spectral_features(samples, settings, warp), tone])
+    return tone if settings.kind == "pitch" else np.hstack([_spectral_features(samples, settings), tone])
 
 
-def _spectral_features(samples: np.ndarray, settings: FeatureSettings, warp: float) -> np.ndarray:
-    bands, energy = band_energies(samples, settings, warp)
+def _spectral_features(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
+    bands, energy = band_energies(samples, settings)
     if energy.min() < _NO_SIGNAL:
         _fill_digital_silence(bands, energy)
     _limit_range(bands, settings)

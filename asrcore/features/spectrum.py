@@ -22,10 +22,10 @@ def power_spectrum(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray
     return _power(windowed_frames(samples, settings))
 
 
-def band_energies(samples: np.ndarray, settings: FeatureSettings, warp: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+def band_energies(samples: np.ndarray, settings: FeatureSettings) -> tuple[np.ndarray, np.ndarray]:
     """The energy in each mel band (T, bands) and in each whole frame (T,)."""
     count = settings.frame_count(len(samples))
-    samples, filters = _prepared(samples, settings), mel_filters(settings, warp)
+    samples, filters = _prepared(samples, settings), mel_filters(settings)
     if count <= _BLOCK:
         return _block_energies(samples, settings, count, filters)
     blocks = [
@@ -50,9 +50,9 @@ def band_edges(settings: FeatureSettings) -> np.ndarray:
 
 
 @functools.lru_cache(64)
-def mel_filters(settings: FeatureSettings, warp: float = 1.0) -> np.ndarray:
+def mel_filters(settings: FeatureSettings) -> np.ndarray:
     """Triangular filters, one to a column: (fft_size / 2 + 1, bands)."""
-    edges, bins = _warped(band_edges(settings), warp), np.arange(settings.fft_size // 2 + 1)
+    edges, bins = band_edges(settings), np.arange(settings.fft_size // 2 + 1)
     if settings.convention == "python_speech_features":
         corners, places = np.floor((settings.fft_size + 1) * edges / settings.sample_rate), bins
     else:
@@ -63,14 +63,6 @@ def mel_filters(settings: FeatureSettings, warp: float = 1.0) -> np.ndarray:
 
 def _mel(frequency: float | np.ndarray) -> np.ndarray:
     return 1127 * np.log1p(np.asarray(frequency) / 700)
-
-
-def _warped(edges: np.ndarray, warp: float) -> np.ndarray:
-    """Vocal tract length normalisation: divide frequencies by `warp`, bending near both ends so that they stay put."""
-    if warp == 1:
-        return edges
-    low, high = (edges[0] + 80) * max(1, warp), edges[-1] * 15 / 16 * min(1, warp)
-    return np.interp(edges, [edges[0], low, high, edges[-1]], [edges[0], low / warp, high / warp, edges[-1]])
 
 
 @functools.lru_cache(64)

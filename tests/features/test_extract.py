@@ -13,7 +13,7 @@ import scipy.signal
 from asrcore.errors import UserError
 from asrcore.features.extract import static_features
 from asrcore.features.settings import FeatureSettings
-from asrcore.features.spectrum import band_edges, band_energies, power_spectrum
+from asrcore.features.spectrum import band_edges, band_energies
 from asrcore.settings import convert, read_config
 
 KINDS = ["mfcc", "plp", "fbank", "pitch"]
@@ -142,14 +142,6 @@ def test_frames_keep_time_when_the_shift_is_no_whole_number_of_samples():
     samples = np.zeros(11025 * 31)
     samples[11025 * 30 : 11025 * 30 + 275] = (-1) ** np.arange(275)
     assert band_energies(samples, FeatureSettings(sample_rate=11025))[1].argmax() == 3000
-
-
-def test_warp_undoes_a_stretch_of_frequency():
-    settings = FeatureSettings(kind="fbank", preemphasis=0)
-    low, high = (np.sin(2 * np.pi * hertz / 16000 * np.arange(400)) for hertz in (2000, 2500))
-    assert power_spectrum(low, settings).argmax() == 2000 * 512 / 16000
-    peak = static_features(low, settings).argmax()
-    assert static_features(high, settings, warp=0.8).argmax() == peak != static_features(high, settings).argmax()
 
 
 @pytest.mark.parametrize("table", [{"bands": 10}, {"high_frequency": 9000}, {"frame_shift": 10}, {"lowest_pitch": 500}])
