@@ -17,7 +17,7 @@ def invert(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def _sweep(matrices: np.ndarray, work: np.ndarray, inverses: np.ndarray, pivots: np.ndarray) -> None:
-    """Gauss-Jordan elimination in place. A positive definite matrix needs no row swaps, and its pivots multiply to |C|."""
+    """Gauss-Jordan elimination. A positive definite matrix needs no row swaps, and its pivots multiply to |C|."""
     size = matrices.shape[1]
     for start in range(0, len(matrices), LANES):
         lanes = min(LANES, len(matrices) - start)

@@ -7,7 +7,7 @@ import numpy as np
 
 from asrcore.cache import fingerprint
 from asrcore.jit import inner
-from asrcore.phones import MOST_STATES, PhoneSet, base_of
+from asrcore.phones import GARBAGE, MOST_STATES, PhoneSet, base_of
 
 # What a node asks about, and the columns of `Tree.nodes`.
 LEFT, CENTRE, RIGHT, POSITION = range(4)
@@ -63,6 +63,15 @@ class Tree:
         """(S,) the first of the phones that share each tied state's root."""
         _, first_use = np.unique(self.roots[self.roots >= 0], return_index=True)
         return np.nonzero(self.roots >= 0)[0][first_use][self.root_of_state].astype(np.int32)
+
+    @cached_property
+    def is_speech(self) -> np.ndarray:
+        """(S,) whether each tied state is a real phone's, and not silence's or garbage's."""
+        return self.phone_of_state > GARBAGE
+
+    def speech_only(self, states: np.ndarray) -> np.ndarray:
+        """(T,) tied states with -1 for every frame that is not speech. A negative state stays so."""
+        return np.where(self.is_speech[states], states, -1)
 
 
 @inner

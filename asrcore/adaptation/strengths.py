@@ -14,7 +14,6 @@ from asrcore.adaptation.pool import Labels, Pool
 from asrcore.adaptation.published import shared_tree
 from asrcore.estimation.map import map_covariances, map_means, map_weights, scatter_about
 from asrcore.estimation.structural import shrunk_mllr, shrunk_shifts, shrunk_stretches
-from asrcore.phones import GARBAGE
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import Model
 
@@ -113,7 +112,7 @@ def state_log_posterior(model: Model, aligned: Sequence[Aligned]) -> float:
     for part in aligned:
         for group in hear(model, part.batch):
             states = part.states[group.rows]
-            rows = np.flatnonzero((states >= 0) & (model.tree.phone_of_state[states] > GARBAGE))[::stride]
+            rows = np.flatnonzero(model.tree.speech_only(states) >= 0)[::stride]
             if len(rows):
                 scores = log_likelihoods(group.acoustics.gaussians, group.frames.values[group.rows][rows])
                 scores = _ACOUSTIC_SCALE * (scores - scores.max(axis=1, keepdims=True))

@@ -56,7 +56,7 @@ def model_statistics(gaussians: Gaussians) -> TransformStatistics:
 
 
 def objective(statistics: TransformStatistics, transform: np.ndarray) -> float:
-    """Q(W)."""
+    """Q(W), for a (D, E) transform."""
     beta, linear, quadratic = statistics
     log_determinant = np.linalg.slogdet(transform[:, -len(transform) :])[1]
     fit = (transform * linear).sum() - np.einsum("ij,ijk,ik->", transform, quadratic, transform) / 2
@@ -76,7 +76,7 @@ def best_transform(statistics: TransformStatistics, start: np.ndarray | None = N
 def _sweep(
     transform: np.ndarray, cofactors: np.ndarray, beta: float, linear: np.ndarray, inverses: np.ndarray, sweeps: int
 ) -> None:
-    """Set one row at a time to w_i = G_i^-1 (alpha c_i + k_i), where c_i is row i of A^-T and alpha is the positive root of
+    """Set each row in turn to w_i = G_i^-1 (alpha c_i + k_i), where c_i is row i of A^-T, and alpha > 0 solves
 
     alpha^2 c_i' G_i^-1 c_i + alpha c_i' G_i^-1 k_i = beta.
     """
@@ -85,7 +85,6 @@ def _sweep(
     along_cofactor, along_linear = np.empty(columns), np.empty(columns)
     for step in range(sweeps * rows):
         i = step % rows
-        a = b = 0.0
         for j in range(columns):
             along_cofactor[j] = _dot(inverses[i, j, offset:], cofactors[i])
             along_linear[j] = _dot(inverses[i, j], linear[i])

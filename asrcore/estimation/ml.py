@@ -25,10 +25,6 @@ def expected_log_likelihood(gaussians: Gaussians, statistics: Statistics) -> flo
     return float(np.einsum("gk,gk->", gaussians.natural, statistics.moments))
 
 
-def update_to(new: Gaussians, old: Gaussians, statistics: Statistics) -> Update:
-    return Update(new, expected_log_likelihood(new, statistics) - expected_log_likelihood(old, statistics))
-
-
 def ml_update(gaussians: Gaussians, statistics: Statistics, shrinkage: float = 0.0) -> Update:
     """w = n / sum n,  m = sum gamma x / n,  v = sum gamma x^2 / n - m^2,  for diagonal Gaussians with n = sum gamma.
 
@@ -41,7 +37,7 @@ def ml_update(gaussians: Gaussians, statistics: Statistics, shrinkage: float = 0
     typical = (gaussians.sum_by_state(scatter) / gaussians.sum_by_state(safe_counts))[gaussians.state_of]
     variances = np.maximum((scatter + shrinkage * typical) / (safe_counts + shrinkage), variance_floor(statistics))
     new = Gaussians(gaussians.first, ml_weights(gaussians, statistics.occupancy), means, variances)
-    return update_to(new, gaussians, statistics)
+    return Update(new, expected_log_likelihood(new, statistics) - expected_log_likelihood(gaussians, statistics))
 
 
 def ml_weights(gaussians: Gaussians, occupancy: np.ndarray) -> np.ndarray:

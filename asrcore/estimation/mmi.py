@@ -1,7 +1,5 @@
 """The extended Baum-Welch update, which raises the posterior of the true words rather than their likelihood."""
 
-import numpy as np
-
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.estimation.statistics import Statistics
 

@@ -66,9 +66,6 @@ class Statistics:
         moments, log_likelihood = self.moments + other.moments, self.log_likelihood + other.log_likelihood
         return replace(self, moments=moments, log_likelihood=log_likelihood)
 
-    def scaled(self, factor: float) -> "Statistics":
-        return replace(self, moments=self.moments * factor, log_likelihood=self.log_likelihood * factor)
-
     @property
     def occupancy(self) -> np.ndarray:
         """(G,) sum of gamma."""

@@ -1,6 +1,5 @@
 """A grammar as the search sees it: a deterministic automaton over words, with back-off."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,19 +22,6 @@ class WordGraph:
     backoff: np.ndarray  # int32 (S,): -1 if none
     backoff_cost: np.ndarray  # float32 (S,)
     final_cost: np.ndarray  # float32 (S,): of ending here, back-off included; inf if that is not allowed
-
-    @classmethod
-    def chain(cls, words: Sequence[str]) -> "WordGraph":
-        """The graph that accepts only this transcript."""
-        ids: dict[str, int] = {}
-        word = np.array([ids.setdefault(key, len(ids)) for key in words], np.int32)
-        states = len(word) + 1
-        first_arc = np.arange(states + 1, dtype=np.int32)
-        first_arc[-1] = len(word)
-        final_cost = np.full(states, np.inf, np.float32)
-        final_cost[-1] = 0.0
-        target = np.arange(1, states, dtype=np.int32)
-        return cls.without_backoff(tuple(ids), first_arc, word, target, np.zeros(len(word), np.float32), final_cost)
 
     @classmethod
     def without_backoff(

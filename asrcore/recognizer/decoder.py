@@ -2,6 +2,7 @@
 
 1. A quick search with the plain Gaussians gives each speaker an fMLLR transform.
 2. A quick search of the transformed frames gives a better one, and moves the means to the speaker's accent.
+   A name list goes without this pass.
 3. The full search makes the lattices.
 """
 
@@ -26,6 +27,7 @@ from asrcore.recognizer.silence import is_steady, silent_lattice
 from asrcore.recognizer.speakers import FEWEST_FRAMES, with_accent, with_transforms
 from asrcore.search.alignment import Alignment
 from asrcore.search.lattice import Lattice
+from asrcore.search.nbest import check_count
 from asrcore.search.viterbi import Search
 
 
@@ -70,6 +72,7 @@ class Recognizer:
     def decode_batch(
         self, batch: Batch, nbest: int = 1, lattices: bool = False, only: Container[str] | None = None
     ) -> list[Result]:
+        check_count(nbest)
         plain, static, settings, results = self.model.front_end(batch), batch.static(), self.model.decoding, []
         if isinstance(self.grammar, NameList):  # Its lattices are small, and confidence needs every rival.
             settings = msgspec.structs.replace(settings, lattice_beam=settings.beam)

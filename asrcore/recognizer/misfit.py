@@ -14,14 +14,14 @@ _DEVIATIONS = 6.0
 
 
 def misfit(acoustics: AcousticModel, frames: np.ndarray, states: np.ndarray) -> float:
-    """The mean of  max over s of log p(x[t] | s) - log p(x[t] | states[t]),  over frames where either state is speech.
+    """The mean of  max over s of log p(x[t] | s) - log p(x[t] | states[t]),  unless both states are silence.
 
     frames: (T, D); states: (T,). Every other frame is enough.
     """
     scores, own = log_likelihoods(acoustics.gaussians, frames[::2]), states[::2]
     best, each = scores.argmax(axis=1), np.arange(len(own))
-    is_speech = acoustics.tree.phone_of_state != SILENCE
-    return float((scores[each, best] - scores[each, own]).sum() / ((is_speech[best] | is_speech[own]).sum() + 5))
+    is_sound = acoustics.tree.phone_of_state != SILENCE
+    return float((scores[each, best] - scores[each, own]).sum() / ((is_sound[best] | is_sound[own]).sum() + 5))
 
 
 def batch_misfits(model: Model, batch: Batch, alignment: BatchAlignment) -> np.ndarray:
@@ -34,7 +34,11 @@ def batch_misfits(model: Model, batch: Batch, alignment: BatchAlignment) -> np.n
     return misfits
 
 
+def usual_misfit(misfits: np.ndarray) -> float:
+    return np.nanmedian(misfits) if np.isfinite(misfits).any() else 0.0
+
+
 def largest_usual(misfits: np.ndarray) -> float:
     """The misfit beyond which a transcript is taken to be wrong, if most of these are right."""
-    usual = np.nanmedian(misfits) if np.isfinite(misfits).any() else 0.0
+    usual = usual_misfit(misfits)
     return float(max(usual + _DEVIATIONS * 1.48 * np.nanmedian(np.append(abs(misfits - usual), 0)), 2 * usual))

@@ -28,7 +28,7 @@ _Weight = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 
 
 class DecodeSettings(SearchSettings, frozen=True, forbid_unknown_fields=True):
-    """The search's settings, and how its costs become probabilities."""
+    """The search's settings, and how its costs become probabilities. For names, `beam` is the lattice beam too."""
 
     second_pass: bool = True  # of a speaker-adaptive model; see `decoder`
     posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 0.5  # of the costs of names
@@ -46,6 +46,8 @@ class GaussianSets(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """A whole recogniser. Training, tuning and adapting each give a new one, and change none."""
+
     front_end: FrontEnd
     tree: Tree
     stay: np.ndarray  # (S,) each tied state's self-loop probability

@@ -8,7 +8,6 @@ import numpy as np
 from asrcore.estimation.fmllr import best_transform, fmllr_statistics, model_statistics
 from asrcore.estimation.statistics import Posteriors, accumulate, gaussian_shares
 from asrcore.features.batches import Batch, Frames
-from asrcore.phones import GARBAGE
 from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Model
 
@@ -22,9 +21,7 @@ _prior = lru_cache(maxsize=8)(model_statistics)
 
 def with_transforms(model: Model, batch: Batch, states: np.ndarray, plain: Frames | None = None) -> Batch:
     """The batch with new transforms. `states`, (T,), is each frame's tied state, or negative if that is unknown."""
-    is_speech = (states >= 0) & (model.tree.phone_of_state[states] > GARBAGE)
-    speech_states = np.where(is_speech, states, -1)
-    groups = hear(model, batch, plain)
+    speech_states, groups = model.tree.speech_only(states), hear(model, batch, plain)
     return replace(batch, transforms=tuple(_transform(model, group, speech_states[group.rows]) for group in groups))
 
 

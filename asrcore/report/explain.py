@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.features.extract import static_features
 from asrcore.files import PathLike
-from asrcore.phones import GARBAGE
 from asrcore.report import explain_plots as plots
 from asrcore.report.explanation import Explanation, Hearing
 from asrcore.report.model_plots import plot_gsd, plot_state, state_changes
@@ -70,7 +69,7 @@ def _change_figures(before: Hearing, after: Hearing, speaker: str | None) -> dic
     path, normalised = after.alignment.states, after.is_normalised
     old = log_likelihoods(before.model.acoustics(speaker, normalised).gaussians, after.frames)
     gsd = state_changes(before.model, after.model, speaker, normalised)
-    moved_most = max(path, key=(gsd * (after.model.tree.phone_of_state > GARBAGE)).item, default=0)
+    moved_most = max(path, key=(gsd * after.model.tree.is_speech).item, default=0)
     return {
         "adapted_alignment": plots.plot_alignment(after),
         "gain": plots.plot_gain(after, (after.scores - old)[np.arange(len(path)), path]),

@@ -100,7 +100,7 @@ def state_posteriors(trellis: Trellis, beam: float = 10.0) -> Posteriors:
 def _find_links(
     nodes: np.ndarray, arcs: np.ndarray, tokens: np.ndarray, leave: np.ndarray, beam: float, links: _Links
 ) -> int:
-    """Fill `links` from the back with the arcs between tokens. Returns the first one's index, or -1 for lack of room."""
+    """Fill `links` from the back with the arcs between tokens. Returns the first's index, or -1 for lack of room."""
     first, last = len(links.cost), len(tokens) - 1
     to_end = np.empty(len(tokens), np.float32)  # the cost of the best way on from each token
     latest = np.empty((len(nodes), 2), np.int32)  # each node's useful token, in even and odd frames; may be stale

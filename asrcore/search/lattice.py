@@ -18,8 +18,8 @@ LINK = np.dtype([("source", "i4"), ("target", "i4"), ("word", "i4"), ("acoustic"
 class Lattice:
     """Nodes are in time order from the start, 0, to the end, and links in the order of their targets.
 
-    A link's `word` indexes `words`, or is PAUSE. Its costs are -log p(speech | word), less an amount for each frame that
-    is the same on every path, and -log p(word), of which the search may have paid a part one link early.
+    A link's `word` indexes `words`, or is PAUSE. Its costs are -log p(speech | word), less an amount for each frame
+    that is the same on every path, and -log p(word), of which the search may have paid a part one link early.
     """
 
     frames: np.ndarray  # (N,) the time of each node

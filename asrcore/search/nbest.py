@@ -18,10 +18,14 @@ class Path(NamedTuple):
     cost: float
 
 
-def best_paths(lattice: Lattice, costs: np.ndarray, count: int) -> list[Path]:
-    """The cheapest path for each of the `count` cheapest word strings, in order. Pauses and times make no difference."""
+def check_count(count: int) -> None:
     if not 1 <= count <= MOST_HYPOTHESES:
         raise UserError(f"cannot list the {count} best", f"Ask for 1 to {MOST_HYPOTHESES}.")
+
+
+def best_paths(lattice: Lattice, costs: np.ndarray, count: int) -> list[Path]:
+    """The cheapest path for each of the `count` cheapest word strings, in order. Pauses and times do not count."""
+    check_count(count)
     table, sizes = np.empty((len(lattice.frames), count), _ENTRY), np.zeros(len(lattice.frames), np.int32)
     _rank_strings(lattice.links, costs, table, sizes)
     sources, links, ranks = lattice.links["source"], table["link"], table["rank"]

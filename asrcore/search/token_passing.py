@@ -117,12 +117,8 @@ def _stay(nodes: np.ndarray, arcs: np.ndarray, arena: Arena) -> int:
     for slot in range(np.uint32(count)):
         token, candidate = arena.tokens[np.uint32(first + slot)], arena.candidates[slot]
         node = np.uint32(token.node)
-        candidate.node, candidate.state, candidate.source, candidate.cost = (
-            node,
-            nodes[node].state,
-            first + slot,
-            token.cost,
-        )
+        candidate.node, candidate.state = node, nodes[node].state
+        candidate.source, candidate.cost = first + slot, token.cost
         arena.slots[node] = slot
         prefetch(arcs, nodes[node].first_arc)
     return count
@@ -192,12 +188,8 @@ def _enter_junctions(nodes: np.ndarray, costs: Costs, arena: Arena, moves: int, 
         arrival.source, arrival.cost, arrival.next = move.source, cost, junction.arrivals
         junction.arrivals = first_arrival + index
         if cost < junction.cost:
-            arrival.source, arrival.cost, junction.source, junction.cost = (
-                junction.source,
-                junction.cost,
-                move.source,
-                cost,
-            )
+            arrival.source, arrival.cost = junction.source, junction.cost
+            junction.source, junction.cost = move.source, cost
     return count
 
 

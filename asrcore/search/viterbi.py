@@ -21,7 +21,7 @@ _thread = threading.local()
 
 
 class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A path costs  -log p(speech | words) / lm_weight - log p(words) + word_penalty * words;  beams are in that unit."""
+    """A path costs  -log p(speech | words) / lm_weight - log p(words) + word_penalty * words.  Beams are costs."""
 
     lm_weight: _Positive = 16.0
     word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.5

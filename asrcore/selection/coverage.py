@@ -58,7 +58,7 @@ class Coverage(Selector):
         doubt, shift = np.zeros(len(states)), evidence.model.front_end.settings.frame_shift
         for word in result.words:
             doubt[round(word.start / shift) : round(word.end / shift)] = self._doubt(word.confidence)
-        amounts = np.bincount(states, doubt * evidence.is_speech_state[states]) / self.enough_frames
+        amounts = np.bincount(states, doubt * evidence.model.tree.is_speech[states]) / self.enough_frames
         seen = np.flatnonzero(amounts)
         return dict(zip(seen.tolist(), amounts[seen].tolist(), strict=True))
 

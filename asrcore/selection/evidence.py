@@ -11,7 +11,6 @@ from asrcore.corpus.audio import duration
 from asrcore.corpus.model import Corpus
 from asrcore.errors import UserError
 from asrcore.language.names import NameList
-from asrcore.phones import GARBAGE
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.results import Result
 from asrcore.selection.greedy import Bags
@@ -86,11 +85,6 @@ class Evidence:
         counted = [np.unique(self.guessed_states.get(id, np.zeros(0, int)), return_counts=True) for id in self.ids]
         states, frames = (np.concatenate(column) for column in zip(*counted, strict=True))
         return Bags(np.cumsum([0, *(len(each) for each, _ in counted)]), states.astype(np.int64), frames.astype(float))
-
-    @cached_property
-    def is_speech_state(self) -> np.ndarray:
-        """(S,)"""
-        return self.model.tree.phone_of_state > GARBAGE
 
     def guesses(self, rows: Iterable[int]) -> dict[str, Label]:
         """The top hypotheses of these rows, as machine labels."""

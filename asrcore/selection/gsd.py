@@ -45,7 +45,7 @@ def model_change(evidence: Evidence) -> ModelChange:
     before, after = evidence.model, _self_adapted(evidence.pool, evidence.speaker is not None)
     gsd = supervector_distances(*(m.acoustics(evidence.speaker, normalised=True).gaussians for m in (before, after)))
     frames = evidence.state_frames
-    silence = frame_means(frames, ~evidence.is_speech_state)
+    silence = frame_means(frames, ~evidence.model.tree.is_speech)
     return ModelChange(evidence.ids, gsd, frames.total(len(gsd)), frame_means(frames, gsd), silence)
 
 
@@ -88,7 +88,7 @@ class CorrectedGSD(GSD):
     """
 
     def rank(self, evidence: Evidence, budget: Budget) -> np.ndarray:
-        change, is_speech = model_change(evidence), evidence.is_speech_state
+        change, is_speech = model_change(evidence), evidence.model.tree.is_speech
         seen = np.flatnonzero(is_speech & (change.occupancy > 0))
         bands = np.array_split(seen[np.argsort(change.occupancy[seen], kind="stable")], _OCCUPANCY_BANDS)
         is_marked = lowest_states(change.gsd, self.share, bands)

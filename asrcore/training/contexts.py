@@ -44,9 +44,8 @@ def retie(model: Model, data: Data, settings: TrainSettings, tied_states: int) -
         return replace(part, alignment=part.alignment._replace(states=states.astype(np.int16)))
 
     data = list(map_batches(converted, data))
-    return replace(
-        model, tree=tree, stay=stay_probabilities(data, tree.state_count), base=GaussianSets(gaussians)
-    ), data
+    stay = stay_probabilities(data, tree.state_count)
+    return replace(model, tree=tree, stay=stay, base=GaussianSets(gaussians)), data
 
 
 def _may_ask(phones: PhoneSet, settings: TrainSettings) -> np.ndarray:

@@ -72,9 +72,8 @@ def _gather(model: Model, soft: bool, full: bool, plain: bool, part: Part) -> St
 
 def _garbage_sample(model: Model, states: np.ndarray) -> Posteriors:
     """The garbage phone also learns from a sample of all speech, so that it is sound even if no word is unknown."""
-    phone_of = model.tree.phone_of_state
-    frames = np.flatnonzero((states >= 0) & (phone_of[states] > GARBAGE))[::_GARBAGE_STRIDE]
-    return Posteriors.of(frames, np.resize(np.flatnonzero(phone_of == GARBAGE), len(frames)))
+    frames = np.flatnonzero(model.tree.speech_only(states) >= 0)[::_GARBAGE_STRIDE]
+    return Posteriors.of(frames, np.resize(np.flatnonzero(model.tree.phone_of_state == GARBAGE), len(frames)))
 
 
 def frame_count(data: Data) -> int:

@@ -6,14 +6,14 @@ where k is one over the language weight, and A(w) counts the frames at which w h
 The rivals w come from one search with a unigram model, which is weak so that it makes the errors that new speech will.
 """
 
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from asrcore.acoustic.gaussians import Gaussians
 from asrcore.acoustic.likelihood import some_log_likelihoods
-from asrcore.cache import Arrays, cached_arrays, fingerprint
+from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.estimation.mmi import mmi_update
 from asrcore.estimation.statistics import Posteriors, Statistics, gaussian_shares, statistics_of
 from asrcore.language.kneser_ney import estimate
@@ -30,6 +30,7 @@ from asrcore.training.mixtures import with_gaussians
 _SEARCH = SearchSettings(lm_weight=20.0, word_penalty=0.0, beam=10.0, max_active=800, lattice_beam=0.0)
 _LATTICE_BEAM = 6.0
 _BOOST = 0.1
+_SMALLEST_WEIGHT = 0.005  # of a frame in a state
 
 
 class _Contest(NamedTuple):
@@ -56,8 +57,7 @@ def boosted_mmi(model: Model, data: Data, iterations: int = 2) -> Model:
 
 def _contest(model: Model, rival_finder: Model, unigram: Grammar, part: Part) -> _Contest:
     frames, truth, phone_of = part.frames(model), part.alignment.states, model.tree.phone_of_state
-    key = fingerprint(part.batch.key, truth, rival_finder.base.plain.fingerprint, unigram.fingerprint, _SEARCH)
-    lattice = StateLattice(**cached_arrays("rivals", key, partial(_find_rivals, rival_finder, unigram, part, frames)))
+    lattice = _rivals(rival_finder, unigram, part, frames)
 
     def costs(times: np.ndarray, states: np.ndarray) -> np.ndarray:
         scores = some_log_likelihoods(model.base.plain, frames, times, states) + np.log(model.stay)[states]
@@ -73,12 +73,29 @@ def _contest(model: Model, rival_finder: Model, unigram: Grammar, part: Part) ->
     # Where the true state is among no rivals, the search or the transcript is at fault, and the frame teaches nothing.
     is_fair = np.zeros(len(truth), bool)
     is_fair[times[(states == truth[times]) & (phone_of[states] != GARBAGE)]] = True
-    net = Posteriors.merged(*Posteriors.joined([true, rivals._replace(weights=-rivals.weights)], [0, 0]))
-    sides = []
-    for sign in (1, -1):  # What the two sides agree on cancels, which leaves the steps larger and the work smaller.
-        side = net._replace(weights=sign * net.weights).where(is_fair[net.frames] & (sign * net.weights > 0.005))
-        sides.append(statistics_of(model.base.plain, frames, gaussian_shares(model.base.plain, frames, side), False))
-    return _Contest(sides[0], sides[1], objective)
+    # What the two sides agree on cancels, which leaves the steps larger and the work smaller.
+    net = Posteriors.merged(*Posteriors.joined([true, _negated(rivals)], [0, 0]))
+    net = net.where(is_fair[net.frames])
+    return _Contest(
+        _surplus(model.base.plain, frames, net), _surplus(model.base.plain, frames, _negated(net)), objective
+    )
+
+
+def _negated(posteriors: Posteriors) -> Posteriors:
+    return posteriors._replace(weights=-posteriors.weights)
+
+
+def _surplus(gaussians: Gaussians, frames: np.ndarray, net: Posteriors) -> Statistics:
+    """The statistics of the positive weights."""
+    shares = gaussian_shares(gaussians, frames, net.where(net.weights > _SMALLEST_WEIGHT))
+    return statistics_of(gaussians, frames, shares, full=False)
+
+
+def _rivals(model: Model, unigram: Grammar, part: Part, frames: np.ndarray) -> StateLattice:
+    """The first iteration searches, and the others find its lattices in the cache."""
+    sources = part.batch.key, part.alignment.states, model.base.plain.fingerprint, unigram.fingerprint
+    key = fingerprint(*sources, code_digest(__name__))
+    return StateLattice(**cached_arrays("rivals", key, partial(_find_rivals, model, unigram, part, frames)))
 
 
 def _find_rivals(model: Model, unigram: Grammar, part: Part, frames: np.ndarray) -> Arrays:

@@ -9,7 +9,6 @@ from asrcore.estimation.projection import lda, mllt
 from asrcore.estimation.statistics import Statistics, class_statistics, total
 from asrcore.features.front_end import FrontEnd
 from asrcore.parallel import map_batches
-from asrcore.phones import GARBAGE
 from asrcore.recognizer.model import Model
 from asrcore.training.data import Data, Part
 from asrcore.training.settings import TrainSettings
@@ -26,8 +25,7 @@ def projecting_front_end(model: Model, data: Data, settings: TrainSettings) -> F
 
 def _speech_states(model: Model, part: Part) -> np.ndarray:
     """Silence is a third of the frames and no help in telling phones apart, so it is left out."""
-    states = part.alignment.states
-    return np.where(model.tree.phone_of_state[states] > GARBAGE, states, -1)
+    return model.tree.speech_only(part.alignment.states)
 
 
 def _spliced_statistics(model: Model, context: int, part: Part) -> tuple[Statistics, np.ndarray]:

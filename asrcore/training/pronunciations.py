@@ -61,7 +61,10 @@ def _pauses(lexicon: Lexicon, spoken: Counter[_Spoken]) -> dict[str, float]:
 
 
 def _reweighted(lexicon: Lexicon, spoken: Counter[_Spoken]) -> Lexicon:
-    """p = count + the lexicon's p, scaled so that each word's commonest pronunciation costs nothing."""
+    """p = count + the lexicon's p, scaled so that each word's commonest pronunciation costs nothing.
+
+    Of words that sound the same, all but the commonest then pay a little.
+    """
     said: Counter[tuple[str, _Phones]] = Counter()
     for (word, phones, _), count in spoken.items():
         said[word, phones] += count

@@ -7,7 +7,7 @@ import numpy as np
 
 from asrcore.corpus.model import Problem
 from asrcore.parallel import map_batches
-from asrcore.recognizer.misfit import batch_misfits, largest_usual
+from asrcore.recognizer.misfit import batch_misfits, largest_usual, usual_misfit
 from asrcore.recognizer.model import Model
 from asrcore.training.data import Data, Part
 
@@ -18,8 +18,7 @@ def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
     """The data without the utterances that could not be aligned, or whose misfit is far above the usual."""
     misfits = list(map_batches(partial(_misfits, model), data, "Checking transcripts"))
     every = np.concatenate(misfits)
-    usual = np.nanmedian(every) if np.isfinite(every).any() else 0.0
-    limit = largest_usual(every)
+    usual, limit = usual_misfit(every), largest_usual(every)
     kept, problems = [], {}
     for part, values in zip(data, misfits, strict=True):
         values = values / _allowances(part, values, usual, limit)

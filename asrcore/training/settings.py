@@ -11,6 +11,7 @@ from asrcore.search.graph import MOST_TIED_STATES
 
 Stage = Literal["monophone", "triphone", "lda", "sat", "full", "mmi"]
 _StateCount = Annotated[int, Meta(ge=2, le=MOST_STATES)]
+_Speed = Annotated[float, Meta(ge=0.5, le=2)]
 
 
 class TrainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -28,7 +29,7 @@ class TrainSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     gaussian_factor: Annotated[float, Meta(ge=0.1, le=10)] = 1.0
     splice: Annotated[int, Meta(ge=1, le=10)] = 3
     dimension: Annotated[int, Meta(ge=2, le=100)] = 40
-    speeds: tuple[Annotated[float, Meta(ge=0.5, le=2)], ...] = (1.0,)
+    speeds: Annotated[tuple[_Speed, ...], Meta(min_length=1)] = (1.0,)
 
     @property
     def has_full_covariances(self) -> bool:

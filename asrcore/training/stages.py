@@ -27,10 +27,8 @@ def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
     tied_states = min(560 * hours**0.9, 1100 * hours**0.5, 12_000)
     gaussians = min(settings.gaussian_factor * 6000 * hours**0.7, 200_000)
     if settings.has_full_covariances:
-        tied_states, gaussians = (
-            min(tied_states, _MOST_FULL_GAUSSIANS / 4),
-            min(gaussians * 2 / 3, _MOST_FULL_GAUSSIANS),
-        )
+        tied_states = min(tied_states, _MOST_FULL_GAUSSIANS / 4)
+        gaussians = min(gaussians * 2 / 3, _MOST_FULL_GAUSSIANS)
     return settings.tied_states or round(tied_states), settings.gaussians or round(gaussians)
 
 

@@ -80,7 +80,7 @@ def test_statistics_add_and_weigh(frames):
     parts = accumulate(gaussians, first, all_in(first)) + accumulate(gaussians, second, all_in(second))
     np.testing.assert_allclose(parts.moments, statistics_diagonal(frames).moments, rtol=1e-9)
     halved = accumulate(gaussians, frames, all_in(frames, weights=0.5))
-    np.testing.assert_allclose(halved.moments, parts.scaled(0.5).moments, rtol=1e-5)
+    np.testing.assert_allclose(halved.moments, parts.moments / 2, rtol=1e-5)
     with pytest.raises(ValueError, match="different Gaussians"):
         parts + accumulate(gaussians.changed(means=gaussians.means + 1), first, all_in(first))
 

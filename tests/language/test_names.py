@@ -5,7 +5,7 @@ import pytest
 
 from asrcore.errors import UserError
 from asrcore.language.names import NameList, read_names
-from asrcore.language.word_graph import WordGraph
+from asrcore.search.alignment import transcript_graph
 
 KNOWN = {"new", "knew", "york", "city", "a.m.", "ten", "北京", "大学", "北"}
 
@@ -62,6 +62,13 @@ def test_every_form_gives_the_same_list(read, text, encoding):
     assert (names.names, names.weights.tolist()) == (("New York", "Smith, John", "Route 66"), [2.5, 1, 1])
 
 
+def test_a_total_is_a_name_unless_it_adds_up_the_others(read):
+    assert read("name,count\nShell,7\nEsso,5\nTOTAL,12\n").names == ("Shell", "Esso")
+    assert read("Shell\nEsso\nTotal:;2\n").names == ("Shell", "Esso")
+    assert read("name,count\nShell,7\nEsso,5\nTotal,4\n").names == ("Shell", "Esso", "Total")
+    assert read("Shell\nEsso\nTotal\n").names == ("Shell", "Esso", "Total")
+
+
 def test_a_lone_heading_is_one_only_in_a_sheet(read):
     assert read("name\nrank\n").names == ("name", "rank")
     assert read("name\nrank\n", name="names.csv").names == ("rank",)
@@ -96,6 +103,6 @@ def test_arrays_restore_the_list_and_weights_change_its_fingerprint():
 
 
 def test_a_chain_accepts_only_its_transcript(graph_cost):
-    graph = WordGraph.chain(["a", "b", "a"])
+    graph = transcript_graph([["a", "b", "a"]])[0]
     assert [graph_cost(graph, words) for words in ["aba", "ab", "abab", "bab"]] == [0, math.inf, math.inf, math.inf]
-    assert graph_cost(WordGraph.chain([]), []) == 0
+    assert graph_cost(transcript_graph([[]])[0], []) == 0

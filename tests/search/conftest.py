@@ -12,6 +12,7 @@ from asrcore.language.lexicon import Lexicon
 from asrcore.language.names import NameList
 from asrcore.language.word_graph import WordGraph
 from asrcore.phones import SILENCE, PhoneSet
+from asrcore.search.alignment import transcript_graph
 from asrcore.search.compile import compile_graph
 from asrcore.search.graph import END
 from asrcore.textbook.hmm import ways_on
@@ -63,7 +64,7 @@ class Toy:
     def graph(self, grammar, starts=None):
         """Of a name list, an n-gram model, a word graph or a transcript."""
         if isinstance(grammar, str):
-            grammar = WordGraph.chain(grammar.split())
+            grammar = transcript_graph([grammar.split()])[0]
         words = grammar if isinstance(grammar, WordGraph) else grammar.word_graph(self.lexicon)
         return compile_graph(words, self.lexicon, self.tree, self.pauses, starts)
 
