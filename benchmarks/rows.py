@@ -94,7 +94,7 @@ def voice_search(bench: Bench) -> Rows:
     system = _voice_search(bench)
     same = system.sized("triphone", 1065, 12780)
     for nbest in (1, 3):
-        for beam, active in ((11, 700), (13, 2000), (16, 7000)):
+        for beam, active in ((11, 700), (13, 2000)):  # A wider beam doubles Kaldi's time, and gains 0.1 points.
             theirs = kaldi.voice_search(bench, nbest, beam, active)
             job = f"Voice search {nbest}-best, Kaldi's beam {beam}"
             yield Comparison(job, theirs, system.matching(theirs, "test", "--nbest", nbest))
