@@ -31,7 +31,7 @@ class Aligned(NamedTuple):
     log_likelihoods: np.ndarray  # (U,), NaN for an utterance that is not aligned
 
 
-class Evidence(NamedTuple):
+class Observed(NamedTuple):
     """What the labels say of one set of Gaussians."""
 
     speaker: str  # or EVERYONE
@@ -77,7 +77,7 @@ def adapt_gaussians(
     start: Model,
     aligner: Model,
     aligned: Sequence[Aligned],
-    update: Callable[[Evidence], Gaussians],
+    update: Callable[[Observed], Gaussians],
     per_speaker: bool,
     full: bool = False,
 ) -> Model:
@@ -89,7 +89,7 @@ def adapt_gaussians(
     def adapt_to(speaker: str) -> GaussianSets:
         statistics = gather(aligner, parts[speaker], speaker, full)
         sets = zip(start.base, start.gaussian_sets(speaker), statistics, strict=False)
-        return GaussianSets(*(update(Evidence(speaker, *each)) for each in sets))  # type: ignore[arg-type]
+        return GaussianSets(*(update(Observed(speaker, *each)) for each in sets))  # type: ignore[arg-type]
 
     parts = _by_speaker(aligned, per_speaker)
     adapted = dict(zip(parts, map_batches(adapt_to, list(parts), "Adapting" * per_speaker), strict=True))

@@ -79,10 +79,13 @@ class Pool:
 
     def heard_by(self, model: Model) -> "Pool":
         """The pool for an adapted model, with the same transforms."""
-        grammar = self.model.grammar if self.grammar is self.model.adapted_grammar else self.grammar
-        other = Pool(Recognizer(model, grammar), self.corpus, self.speech)
+        other = Pool(self.recognizer_with(model), self.corpus, self.speech)
         other.ids = self.ids
         return other
+
+    def recognizer_with(self, model: Model) -> Recognizer:
+        """Another model with the pool's grammar, or with that model's own adaptation of it."""
+        return Recognizer(model, self.model.grammar if self.grammar is self.model.adapted_grammar else self.grammar)
 
     def align(self, transcripts: Transcripts) -> dict[str, Alignment]:
         """The alignment of each of these transcripts that fits its speech."""

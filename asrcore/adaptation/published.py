@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from asrcore.acoustic.gaussians import Gaussians
-from asrcore.adaptation.passes import Evidence, adapt_gaussians, align_labels, report_unaligned
+from asrcore.adaptation.passes import Observed, adapt_gaussians, align_labels, report_unaligned
 from asrcore.adaptation.pool import Labels, Pool
 from asrcore.estimation.map import map_update
 from asrcore.estimation.mllr import FEWEST_FRAMES, tree_mllr
@@ -33,14 +33,14 @@ class MllrMap:
         report_unaligned(aligned, labels)
         return model
 
-    def _refined(self, evidence: Evidence) -> Gaussians:
-        moved = self._transformed(evidence, self.leaves)
-        return moved if self.prior_weight is None else map_update(moved, evidence.statistics, self.prior_weight)
+    def _refined(self, observed: Observed) -> Gaussians:
+        moved = self._transformed(observed, self.leaves)
+        return moved if self.prior_weight is None else map_update(moved, observed.statistics, self.prior_weight)
 
-    def _transformed(self, evidence: Evidence, leaves: int) -> Gaussians:
-        tree = shared_tree(evidence.unadapted, leaves)
-        update = tree_mllr(evidence.prior, evidence.statistics, tree, self.fewest_frames)
-        whose = evidence.speaker or "the task"
+    def _transformed(self, observed: Observed, leaves: int) -> Gaussians:
+        tree = shared_tree(observed.unadapted, leaves)
+        update = tree_mllr(observed.prior, observed.statistics, tree, self.fewest_frames)
+        whose = observed.speaker or "the task"
         if leaves > 1 and not update.transforms:
             log.warning("There is too little speech, or too little variety, for MLLR: %s gets no transform.", whose)
         log.debug("MLLR for %s: %d transforms; %d classes backed off.", whose, update.transforms, update.backed_off)
@@ -64,5 +64,5 @@ class Map:
         report_unaligned(aligned, labels)
         return model
 
-    def _updated(self, evidence: Evidence) -> Gaussians:
-        return map_update(evidence.prior, evidence.statistics, self.prior_weight, self.variances, self.weights)
+    def _updated(self, observed: Observed) -> Gaussians:
+        return map_update(observed.prior, observed.statistics, self.prior_weight, self.variances, self.weights)

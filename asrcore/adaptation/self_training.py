@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
+from asrcore.adaptation.caution import cross_validated, usual_caution
 from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, tempered, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
-from asrcore.adaptation.strengths import Update, cross_validated, usual_caution
+from asrcore.adaptation.structural_map import StructuralMap
 from asrcore.language.names import NameList
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.new_words import with_new_words
@@ -60,11 +61,12 @@ class _Student:
 
     def __init__(self, settings: SelfTraining, pool: Pool, human: Labels, per_speaker: bool) -> None:
         self.settings, self.pool, self.human, self.per_speaker = settings, pool, human, per_speaker
-        self.model = self.start = with_new_words(pool.model, {word for label in human.values() for word in label.words})
+        typed = {word for label in human.values() for word in label.words}
+        self.model = self.start = with_new_words(pool.model, typed, quietly=True)  # `adapt` shows them in its result
         self.machine: dict[str, Label] = {}
         self.guesses: dict[str, Guesses] = {}
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
-        self.update = Update(usual_caution(per_speaker), settings.structure, covariances)
+        self.update = StructuralMap(usual_caution(per_speaker), settings.structure, covariances)
         if settings.acoustic and settings.cross_validation:
             self.update = cross_validated(self.update, self.start, pool, human, per_speaker)
         log.debug("%s", self.update)

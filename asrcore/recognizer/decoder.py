@@ -2,7 +2,6 @@
 
 1. A quick search with the plain Gaussians gives each speaker an fMLLR transform.
 2. A quick search of the transformed frames gives a better one, and moves the means to the speaker's accent.
-   A name list goes without this pass.
 3. The full search makes the lattices.
 """
 
@@ -76,7 +75,7 @@ class Recognizer:
         plain, static, settings, results = self.model.front_end(batch), batch.static(), self.model.decoding, []
         if isinstance(self.grammar, NameList):  # Its lattices are small, and confidence needs every rival.
             settings = msgspec.structs.replace(settings, lattice_beam=settings.beam)
-        for group in self._fitted_groups(self.normalise_batch(batch, plain), plain):
+        for group in self.fitted_groups(batch, plain):
             search = Search(group.acoustics, settings)
             for index, frames in group.utterances():
                 if only is not None and batch.utterances[index].id not in only:
@@ -99,8 +98,12 @@ class Recognizer:
         states = self._guess_states(batch, plain, _FIRST_PASS)
         return with_transforms(self.model, with_transforms(self.model, batch, states, plain), states, plain)
 
-    def _fitted_groups(self, batch: Batch, plain: Frames) -> Iterator[Group]:
-        """The second pass. Names do without it: no sentence around them corrects a wrong guess, so it is learnt."""
+    def fitted_groups(self, batch: Batch, plain: Frames) -> Iterator[Group]:
+        """The frames and Gaussians for the full search, after the first two passes. `plain` is the front end's frames.
+
+        Names do without the second: no sentence around them corrects a wrong guess, so it would be learnt.
+        """
+        batch = self.normalise_batch(batch, plain)
         is_wanted = self.model.decoding.second_pass and not isinstance(self.grammar, NameList)
         if not is_wanted or all(each is None for each in batch.transforms or ()):
             return hear(self.model, batch, plain)

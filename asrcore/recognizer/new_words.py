@@ -4,13 +4,15 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
-from asrcore.corpus.model import some_of
+from asrcore.language.lexicon import Lexicon
 from asrcore.recognizer.model import Model
 
 log = logging.getLogger(__name__)
 
+_MOST_SHOWN = 30
 
-def with_new_words(model: Model, words: Iterable[str]) -> Model:
+
+def with_new_words(model: Model, words: Iterable[str], quietly: bool = False) -> Model:
     """The model with a guess at the pronunciation of each of these words that it lacks."""
     missing = sorted({word for word in words if word not in model.lexicon})
     if not missing:
@@ -18,7 +20,13 @@ def with_new_words(model: Model, words: Iterable[str]) -> Model:
     from asrcore.language.pronounce import pronounce
 
     guessed = pronounce(missing, model.lexicon)
-    if guessed.entries:
-        entries = some_of(guessed.to_text().splitlines(), 30)
-        log.info("Guessed these pronunciations; --lexicon can give better ones: %s", entries)
+    if guessed.entries and not quietly:
+        log.info("%s", describe_guesses(guessed))
     return replace(model, lexicon=model.lexicon.merged(guessed))
+
+
+def describe_guesses(guessed: Lexicon) -> str:
+    """A line for each, as in a lexicon file, so that a wrong one can be copied and corrected."""
+    lines = guessed.to_text().splitlines()
+    shown = [*lines[:_MOST_SHOWN], *[f"and {len(lines) - _MOST_SHOWN:,} more"] * (len(lines) > _MOST_SHOWN)]
+    return "\n  ".join(["Guessed the pronunciations of new words; --lexicon can give better ones:", *shown])
