@@ -26,7 +26,7 @@ from asrcore.selection.evidence import Evidence
 from asrcore.selection.greedy import Bags
 from asrcore.selection.matching import match, match_while_closer, task_distribution
 from asrcore.selection.methods import find_selector
-from asrcore.workflow.experiment import Experiment
+from asrcore.workflow.experiments.experiment import Experiment
 from asrcore.workflow.inputs import read_speech
 
 NAMES = 4282

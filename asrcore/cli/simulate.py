@@ -6,7 +6,7 @@ import click
 from asrcore.cli import options
 
 if TYPE_CHECKING:
-    from asrcore.workflow.outcome import Outcome
+    from asrcore.workflow.experiments.outcome import Outcome
 
 _COUNT = click.IntRange(min=1)
 
@@ -53,7 +53,7 @@ def command(model: str, pool: Path, test: Path, out: Path, **settings: Any) -> N
 
 
 def _cells(baseline: "Outcome", seeds: list["Outcome"]) -> list[str]:
-    from asrcore.workflow.outcome import mean_change
+    from asrcore.workflow.experiments.outcome import mean_change
 
     change, low, high = (100 * each for each in mean_change([baseline], seeds))
     return [f"{100 * baseline.score.rate + change:.2f}", f"{change:+.2f}", f"{low:+.2f} to {high:+.2f}"]

@@ -9,9 +9,9 @@ from asrcore.selection.gsd import GSD, CorrectedGSD
 from asrcore.selection.kl import KL
 from asrcore.selection.selector import LowestConfidence, Random, Selector
 
-DEFAULT = "coverage"
+DEFAULT_SELECTOR = "coverage"
 SELECTORS: dict[str, Selector] = {
-    DEFAULT: Coverage(),
+    DEFAULT_SELECTOR: Coverage(),
     "random": Random(),
     "confidence": LowestConfidence(),
     "kl": KL(),
@@ -28,7 +28,7 @@ SELECTORS: dict[str, Selector] = {
 
 def find_selector(method: str | Selector | None = None) -> Selector:
     """By name, or as `module:name` for a Selector or its class."""
-    found = look_up(method or DEFAULT, SELECTORS, "selector")
+    found = look_up(method or DEFAULT_SELECTOR, SELECTORS, "selector")
     selector = found() if isinstance(found, type) and issubclass(found, Selector) else found
     if not isinstance(selector, Selector):
         raise UserError(f"{method} is not a selector", "Derive it from asrcore.Selector, and give it a `rank` method.")

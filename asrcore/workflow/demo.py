@@ -23,9 +23,9 @@ from asrcore.resources import DATA
 from asrcore.scoring.comparison import Comparison
 from asrcore.workflow.adapt import adapt
 from asrcore.workflow.decode import decode
-from asrcore.workflow.outcome import Outcome
-from asrcore.workflow.points import point_of
-from asrcore.workflow.results_folder import claim_folder, write_results
+from asrcore.workflow.experiments.outcome import Outcome
+from asrcore.workflow.experiments.points import point_of
+from asrcore.workflow.experiments.results_folder import claim_folder, write_results
 from asrcore.workflow.score import score
 from asrcore.workflow.select import select
 from asrcore.workflow.train import train

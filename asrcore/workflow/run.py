@@ -10,7 +10,7 @@ from asrcore.files import PathLike
 from asrcore.parallel import workers
 from asrcore.resources import CONF, RECIPES
 from asrcore.settings import convert, read_config
-from asrcore.workflow.study import Study
+from asrcore.workflow.experiments.study import Study
 
 
 def run(

@@ -9,8 +9,8 @@ import pytest
 import asrcore
 from asrcore.corpus.read import read_transcripts
 from asrcore.report.experiments import write_study_report
-from asrcore.workflow.experiment import Experiment
-from asrcore.workflow.trial import ablations
+from asrcore.workflow.experiments.experiment import Experiment
+from asrcore.workflow.experiments.trial import ablations
 
 SMALL = {"budgets": [6], "budget": 6, "our_budgets": [6], "seeds": 2}
 CONTEST = {"budgets": [6], "rivals": ["kl", "oracle"], "adapter": "map", "seeds": 2}
@@ -86,14 +86,14 @@ def test_the_report_stands_alone_and_users_text_stays_text(voice_search, tmp_pat
 
 
 def test_audiobook_splits_a_folder_of_readers(few, write_readers, plain_model_file, tmp_path):
-    write_readers(few("pool", 2, 25), tmp_path / "data")
+    write_readers(few("pool", 4, 50), tmp_path / "data")
     parts = ["bounds", "model-change", "paper", "corrected"]
     config = {"model": plain_model_file, "parts": parts, "budgets": ["20%"], "seeds": 2}
     results = asrcore.run("audiobook", tmp_path / "data", tmp_path / "out", config=config)
     clean, found = results["conditions"]["clean"], points(results)
-    assert (clean["pool"]["utterances"], clean["test"]["utterances"]) == (40, 10)
+    assert (clean["pool"]["utterances"], clean["test"]["utterances"]) == (160, 40)
     assert 0.15 < found["paper", "GSD", "20%"]["share"] <= 0.2
     assert found["bounds", "true labels", None]["errors"] < found["bounds", "unadapted", None]["errors"]
-    assert [len(reader["phone_error"]) for reader in clean["model_change"].values()] == [5, 5]
+    assert [len(reader["phone_error"]) for reader in clean["model_change"].values()] == [5] * 4
     assert all(reader["with_frames"] > 0.5 for reader in clean["model_change"].values())
     assert "<td>82.8</td>" in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")

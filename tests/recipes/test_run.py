@@ -14,7 +14,7 @@ from click.testing import CliRunner
 import asrcore
 from asrcore.cli import verbs
 from asrcore.resources import CONF
-from asrcore.workflow.downloads import Download
+from asrcore.workflow.experiments.downloads import Download
 
 QUICK = {"training": {"last_stage": "monophone"}}
 
@@ -113,7 +113,7 @@ def test_an_archive_stays_inside_its_folder(demo, serve, tmp_path):
 @pytest.mark.parametrize(
     ("recipe", "config", "message"),
     [
-        ("timit", {}, "one of: an4, audiobook, librispeech, voice-search"),
+        ("timit", {}, "one of: an4, audiobook, librispeech, .*voice-search"),
         ("an4", {}, "found no test here.*\n.*--download"),
         ("voice-search", {"budgets": ["many"]}, "not a budget"),
         ("voice-search", {"kl": {"alfa": 1}}, "unknown setting `kl.alfa`"),

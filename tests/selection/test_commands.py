@@ -166,6 +166,9 @@ def test_a_simulation_needs_transcripts_and_a_separate_test_set(plain_model, sma
         asrcore.Experiment(plain_model, small_pool.without_text(), small_test, tmp_path)
     with pytest.raises(asrcore.UserError, match="in the pool too"):
         asrcore.Experiment(plain_model, small_pool, small_pool[:5], tmp_path)
+    shutil.copy(small_pool[0].audio, copy := tmp_path / f"copy{small_pool[0].audio.suffix}")
+    with pytest.raises(asrcore.UserError, match="in the pool too"):
+        asrcore.Experiment(plain_model, small_pool, asrcore.Corpus([replace(small_pool[0], audio=copy)]), tmp_path)
 
 
 def test_a_simulation_replaces_no_file_of_the_users(files, tmp_path):

@@ -1,4 +1,4 @@
-"""What a recipe can be told. The values are in conf/recipes, with a comment on each."""
+"""The settings that recipes share."""
 
 from typing import Any, Literal
 
@@ -8,8 +8,8 @@ from asrcore.adaptation.methods import find_adapter
 from asrcore.selection.budget import Budget
 from asrcore.selection.methods import find_selector
 from asrcore.selection.oracle import ORACLE
-from asrcore.workflow.downloads import Download
-from asrcore.workflow.trial import Contest, Count, ablations
+from asrcore.workflow.experiments.downloads import Download
+from asrcore.workflow.experiments.trial import Contest, Count, ablations
 
 TrainConfig = str | dict[str, Any]  # as for `train`: a name, a file, or the tables
 

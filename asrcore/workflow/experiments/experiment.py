@@ -1,6 +1,5 @@
 """Select, label, adapt and score, with the pool's own transcripts in place of a person."""
 
-import json
 import logging
 import re
 import time
@@ -18,18 +17,18 @@ from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
 from asrcore.features.batches import Speech
 from asrcore.files import PathLike, write_text
-from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import Model
 from asrcore.scoring.errors import score_transcripts
 from asrcore.scoring.significance import paired_interval
 from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence, require_speakers
-from asrcore.selection.methods import DEFAULT, checked_choice, find_selector
+from asrcore.selection.methods import DEFAULT_SELECTOR, checked_choice, find_selector
 from asrcore.selection.oracle import ORACLE, Oracle
 from asrcore.selection.selector import Selector
+from asrcore.workflow.experiments.memory import audio_digests, method_key, model_key, remembered, speech_key
+from asrcore.workflow.experiments.outcome import Outcome
+from asrcore.workflow.experiments.results_folder import write_results
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
-from asrcore.workflow.memory import method_key, model_key, remembered, speech_key
-from asrcore.workflow.outcome import Outcome
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +39,7 @@ MEMORY = "memory"  # the folder of what has been worked out
 class Experiment:
     """Systems that start from one model, learn from one pool and are scored on one test set.
 
-    Use it inside `asrcore.parallel.workers`. Each system's hypotheses go to `out`/systems/NAME/text. They are also
+    Use it inside `asrcore.workers`. Each system's hypotheses go to `out`/systems/NAME/text. They are also
     remembered by the labels and the adapter that gave them, so no system is run twice, under any name or seed.
     """
 
@@ -92,16 +91,16 @@ class Experiment:
 
     def run(
         self,
-        selector: str | Selector = DEFAULT,
+        selector: str | Selector = DEFAULT_SELECTOR,
         budget: BudgetLike = 0,
         seed: int = 0,
         adapter: str | Adapter | None = None,
         name: str | None = None,
-        rounds: int | None = None,
+        rounds: int = 1,
     ) -> Outcome:
         """One system. The adapter is by default the selector's own. Each of several `rounds` gets an equal share of
         the budget, and sees the pool as the model adapted to the earlier ones hears it."""
-        method, budget, rounds = self.selector(selector), Budget.parse(budget), rounds or 1
+        method, budget = self.selector(selector), Budget.parse(budget)
         named = [_name_of(selector), budget, adapter and _name_of(adapter), rounds > 1 and f"{rounds}rounds"]
         adapter = adapter or method.adapter or DEFAULT_ADAPTER
         chosen = self._choose(method, budget, seed, find_adapter(adapter), rounds)
@@ -132,10 +131,8 @@ class Experiment:
             "systems": [each.to_dict() for each in self.outcomes],
         }
 
-    def write_results(self, **extra: Any) -> Path:
-        path = self.out / "results.json"
-        write_text(path, json.dumps(self.results() | extra, ensure_ascii=False, indent=1) + "\n")
-        return path
+    def write_results(self) -> None:
+        write_results(self.out, self.results())
 
     def _size(self, frame_counts: Iterable[int]) -> dict[str, float]:
         counts = list(frame_counts)
@@ -206,9 +203,8 @@ class Experiment:
 
     def _decode(self, make: Callable[[], Model]) -> dict[str, Any]:
         """Just as `asrcore decode` would, with a first pass of its own."""
-        start, model, base = time.process_time(), make(), self.pool.model
-        grammar = base.grammar if self.pool.grammar is base.adapted_grammar else self.pool.grammar
-        results = Recognizer(model, grammar).decode(self._speech_for(model))
+        start, model = time.process_time(), make()
+        results = self.pool.recognizer_with(model).decode(self._speech_for(model))
         hypotheses = {id: result.text for id, result in results.items()}
         return {"hypotheses": hypotheses, "cpu_seconds": round(time.process_time() - start, 2)}
 
@@ -226,8 +222,10 @@ def _transcribed(source: CorpusSource, what: str) -> Corpus:
 
 
 def _require_apart(pool: Corpus, test: Corpus) -> None:
-    places = {(each.audio, each.start, each.channel) for each in pool}
-    if shared := [each.id for each in test if (each.audio, each.start, each.channel) in places]:
+    """Audio is compared by content, so that a copy or a link is found too."""
+    digests = audio_digests([*pool, *test])
+    places = {(digests[each.audio] or each.audio, each.start, each.channel) for each in pool}
+    if shared := [each.id for each in test if (digests[each.audio] or each.audio, each.start, each.channel) in places]:
         cause = f"the test utterances {some_of(shared, 3)} are in the pool too, so the gain would be overstated"
         raise UserError(cause, "Take them out of one of the two.")
 

@@ -21,14 +21,14 @@ from asrcore.recognizer.storage import load_model, save_model
 from asrcore.report.experiments import write_study_report
 from asrcore.settings import convert, read_config
 from asrcore.workflow.decode import decode
-from asrcore.workflow.experiment import Experiment
+from asrcore.workflow.experiments.experiment import Experiment
+from asrcore.workflow.experiments.memory import corpus_key, model_key
+from asrcore.workflow.experiments.recipe_settings import RecipeSettings, TrainConfig
+from asrcore.workflow.experiments.results_folder import claim_folder, write_results
+from asrcore.workflow.experiments.trial import Trial
 from asrcore.workflow.inputs import open_recognizer
-from asrcore.workflow.memory import model_key
-from asrcore.workflow.recipe_settings import RecipeSettings, TrainConfig
-from asrcore.workflow.results_folder import claim_folder, write_results
 from asrcore.workflow.score import score
 from asrcore.workflow.train import train
-from asrcore.workflow.trial import Trial
 from asrcore.workflow.tune import tune
 
 log = logging.getLogger(__name__)
@@ -81,12 +81,12 @@ class Study:
     ) -> Model:
         corpus, tables = read_corpus(corpus), read_config(config) if isinstance(config, str) else config
         files = {role: path and file_digest(path) for role, path in {"lexicon": lexicon, **grammar}.items()}
-        inputs = _corpus_key(corpus), files, tables, code_digest("asrcore.workflow.train")
+        inputs = corpus_key(corpus), files, tables, code_digest("asrcore.workflow.train")
         return self._kept(name, inputs, lambda: train(corpus, lexicon, config=config, **grammar))
 
     def tune(self, name: str, model: Model, held_out: CorpusSource) -> Model:
         corpus = read_corpus(held_out)
-        inputs = model_key(model), _corpus_key(corpus), code_digest("asrcore.workflow.tune")
+        inputs = model_key(model), corpus_key(corpus), code_digest("asrcore.workflow.tune")
         return self._kept(name, inputs, lambda: tune(model, corpus).model)
 
     def _kept(self, name: str, inputs: tuple[object, ...], make: Callable[[], Model]) -> Model:
@@ -136,11 +136,6 @@ class Study:
         write_study_report(self.out / "report.html", results, self.settings.report)
         self._published = time.monotonic()
         return results
-
-
-def _corpus_key(corpus: Corpus) -> str:
-    digests = {path: path.is_file() and file_digest(path) for path in {each.audio for each in corpus}}
-    return fingerprint([replace(each, audio=Path(str(digests[each.audio]))) for each in corpus])
 
 
 def _facts(model: Model) -> dict[str, Any]:

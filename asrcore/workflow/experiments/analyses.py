@@ -12,7 +12,7 @@ from asrcore.search.alignment import Alignment
 from asrcore.selection.budget import BudgetLike
 from asrcore.selection.gsd import model_changes
 from asrcore.selection.kl import KL
-from asrcore.workflow.experiment import Experiment
+from asrcore.workflow.experiments.experiment import Experiment
 
 
 def calibration(experiment: Experiment, selector: KL, fitted_on: Container[str]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from asrcore.report.points import UNADAPTED, Point
-from asrcore.workflow.outcome import Outcome, mean_change
+from asrcore.workflow.experiments.outcome import Outcome, mean_change
 
 Draws = Sequence[Outcome]  # of one method at one budget
 

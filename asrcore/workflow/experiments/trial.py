@@ -16,11 +16,11 @@ from asrcore.selection import coverage
 from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.kl import KL
-from asrcore.selection.methods import DEFAULT
+from asrcore.selection.methods import DEFAULT_SELECTOR
 from asrcore.selection.selector import Selector
-from asrcore.workflow import analyses
-from asrcore.workflow.experiment import Experiment
-from asrcore.workflow.points import Draws, point_of
+from asrcore.workflow.experiments import analyses
+from asrcore.workflow.experiments.experiment import Experiment
+from asrcore.workflow.experiments.points import Draws, point_of
 
 Against = Mapping[str, Draws] | None
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
@@ -94,12 +94,12 @@ class Trial:
         """What `select` and `adapt` do by default: with all labels, and then at each budget."""
         against = {**against, "ours, all labels": self.supervised("ours", "ours, all labels", None, against)}
         for budget in budgets:
-            self.measure("ours", "ours", DEFAULT, budget, against=against)
+            self.measure("ours", "ours", DEFAULT_SELECTOR, budget, against=against)
 
     def gains_apart(self, budget: BudgetLike) -> None:
-        both = {"both": self.measure("gains", "both", DEFAULT, budget)}
+        both = {"both": self.measure("gains", "both", DEFAULT_SELECTOR, budget)}
         for method in ("acoustic only", "language only"):
-            self.measure("gains", method, DEFAULT, budget, self_training.ABLATIONS[method], against=both)
+            self.measure("gains", method, DEFAULT_SELECTOR, budget, self_training.ABLATIONS[method], against=both)
 
     def selectors_alone(self, contest: Contest) -> None:
         """Only random selection depends on the seed."""
@@ -112,11 +112,11 @@ class Trial:
             for rival in contest.rivals:
                 method, selector = _RIVALS.get(rival, rival), _ChoiceOf(self.experiment.selector(rival))
                 others[method] = self.measure("selectors", method, selector, budget, adapter, against=random)
-            self.measure("selectors", "ours", DEFAULT, budget, adapter, against=others)
+            self.measure("selectors", "ours", DEFAULT_SELECTOR, budget, adapter, against=others)
 
     def ablation(self, budget: BudgetLike, only: Sequence[str] | None = None) -> None:
         """The default method with one part changed at a time."""
-        ours = {"ours": self.measure("ablation", "ours", DEFAULT, budget)}
+        ours = {"ours": self.measure("ablation", "ours", DEFAULT_SELECTOR, budget)}
         for method, (selector, adapter, rounds) in ablations().items():
             if only is None or method in only:
                 self.measure("ablation", method, selector, budget, adapter, rounds=rounds, against=ours)
@@ -129,10 +129,10 @@ def _system_name(part: str, method: str) -> str:
 def ablations() -> dict[str, tuple[str | Selector, str | Adapter, int]]:
     """The selector, the adapter and the rounds of selection, by name."""
     return {
-        **{name: (DEFAULT, adapter, 1) for name, adapter in self_training.ABLATIONS.items()},
+        **{name: (DEFAULT_SELECTOR, adapter, 1) for name, adapter in self_training.ABLATIONS.items()},
         **{name: (selector, DEFAULT_ADAPTER, 1) for name, selector in coverage.ABLATIONS.items()},
         "random selection": ("random", DEFAULT_ADAPTER, 1),
-        "selection in two rounds": (DEFAULT, DEFAULT_ADAPTER, 2),
+        "selection in two rounds": (DEFAULT_SELECTOR, DEFAULT_ADAPTER, 2),
     }
 
 

@@ -5,12 +5,14 @@ import inspect
 import json
 import pickle
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from asrcore.cache import code_digest, file_digest, fingerprint
+from asrcore.corpus.model import Corpus, Utterance
 from asrcore.features.batches import Speech
 from asrcore.files import write_text
 from asrcore.recognizer.model import Model
@@ -30,6 +32,17 @@ def remembered(folder: Path, key: str, make: Callable[[], Any]) -> Any:
 def model_key(model: Model) -> str:
     header, arrays = to_arrays(model)
     return fingerprint(header, *arrays.values())
+
+
+def audio_digests(utterances: Iterable[Utterance]) -> dict[Path, str]:
+    """The digest is empty where the audio is no file: one that is missing, a pipe, or a part of an archive."""
+    return {path: file_digest(path) if path.is_file() else "" for path in {each.audio for each in utterances}}
+
+
+def corpus_key(corpus: Corpus) -> str:
+    """It does not depend on where the audio files lie."""
+    digests = audio_digests(corpus)
+    return fingerprint([replace(each, audio=Path(digests[each.audio] or each.audio)) for each in corpus])
 
 
 def speech_key(speech: Speech) -> str:
