@@ -1,3 +1,5 @@
+import itertools
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import msgspec
@@ -10,6 +12,8 @@ from asrcore.corpus.audio import read_audio
 from asrcore.features.batches import Batch
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import GaussianSets
+from asrcore.search.alignment import Alignment
+from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.textbook.search import beam_search, posteriors
 from asrcore.workflow.inputs import read_speech
 
@@ -75,3 +79,25 @@ def test_normalising_first_gives_the_same_results(demo_model, queries):
     normalised = recognizer.normalise(speech)
     assert all(transform is not None for batch in normalised.batches for transform in batch.transforms)
     assert recognizer.decode(normalised) == recognizer.decode(speech)
+
+
+def test_a_beam_below_the_cost_of_a_name_still_lets_names_in(plain_model, demo):
+    """Each of N names costs ln N, which the opening silence does not."""
+    said = asrcore.read_corpus(demo / "train").by_id["train01_02"]
+    words = said.text.split()
+    names = asrcore.NameList([" ".join(name) for name in itertools.islice(itertools.permutations(words), 3000)])
+    frames = plain_model.front_end(Batch.from_samples(read_audio(said, 16_000), plain_model.front_end.settings)).values
+    narrow = SearchSettings(lm_weight=40.0, beam=np.log(len(names)) / 2)
+    trellis = Search(plain_model.acoustics(), narrow).run(Recognizer(plain_model, names).graph, frames, insist=False)
+    assert Alignment.of(trellis).words == tuple(words)
+
+
+def test_threads_can_share_a_recognizer(demo_model, queries):
+    recognizer, sounds = Recognizer(demo_model), [read_audio(each, 16_000) for each in queries[:12]]
+    with ThreadPoolExecutor(4) as threads:
+        assert list(threads.map(recognizer, sounds)) == list(map(recognizer, sounds))
+
+
+def test_no_hypotheses_cannot_be_asked_for(plain_model, samples):
+    with pytest.raises(asrcore.UserError, match="the 0 best"):
+        Recognizer(plain_model)(samples, nbest=0)

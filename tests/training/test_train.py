@@ -1,6 +1,7 @@
 """Training on the demo corpus, which is synthetic speech."""
 
 import logging
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +10,13 @@ import soundfile
 
 import asrcore
 from asrcore.corpus.model import Corpus, Utterance
+from asrcore.features.batches import extract_speech
 from asrcore.language.kneser_ney import estimate
+from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.storage import to_arrays
 from asrcore.scoring.errors import score_transcripts
+from asrcore.training.data import Part
+from asrcore.training.discriminative import boosted_mmi
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +51,12 @@ def test_training_recognises_voices_that_it_never_heard(demo, sentences, word_lo
     for record in model.history:
         if curve := record.get("log_likelihoods"):  # Splitting Gaussians may cost a little at first.
             assert curve[-1] > curve[0] and np.diff(curve).min() > -0.5, record
+
+
+def test_training_without_a_lexicon_spells_the_words(sentences, word_loop):
+    model = asrcore.train(by_voices(sentences, slice(2, None)), config={"training": {"last_stage": "triphone"}}, jobs=1)
+    assert all("".join(ways[0].phones) == word for word, ways in model.lexicon.entries.items() if word.isalpha())
+    assert word_error(model, by_voices(sentences, slice(2)), lm=word_loop) < 0.15
 
 
 def test_the_default_model_gives_the_exact_words(demo_model, sentences, word_loop):
@@ -110,3 +121,38 @@ def test_a_word_may_be_pronounced_as_silence(demo, sentences):
     corpus = Corpus(replace(each, text=f"hush {each.text}") for each in list(sentences)[:8])
     model = asrcore.train(corpus, lexicon, config={"training": {"last_stage": "triphone"}}, jobs=1)
     assert word_error(model, corpus) < 0.2
+
+
+def test_the_accurate_settings_raise_the_mmi_objective_and_decode(demo, sentences, word_loop):
+    model = asrcore.train(by_voices(sentences, slice(1, 7)), demo / "lexicon.txt", config="accurate", jobs=1)
+    first, second = next(record["objectives"] for record in model.history if record["step"] == "mmi")
+    assert second > first
+    assert word_error(model, by_voices(sentences, slice(1)), lm=word_loop) < 0.15
+
+
+def test_mmi_learns_nothing_from_a_batch_with_no_alignment(plain_model, sentences):
+    corpus = sentences[:3]
+    (batch,) = extract_speech(corpus, plain_model.front_end.settings).batches
+    transcripts = {id: text.split() for id, text in corpus.transcripts().items()}
+    model = boosted_mmi(plain_model, [Part(batch, transcripts, BatchAlignment.empty(batch.static().offsets))])
+    np.testing.assert_array_equal(model.base.plain.means, plain_model.base.plain.means)
+
+
+@pytest.mark.parametrize(("commoner", "rarer"), [("the", "thuh"), ("thuh", "the")])
+def test_homophones_that_the_grammar_ties_go_to_the_commoner(demo, sentences, commoner, rarer):
+    others = asrcore.read_lexicon(demo / "lexicon.txt")
+    lexicon = others.subset(others.entries.keys() - {"the"}).merged(asrcore.Lexicon.from_text("the DH IH\nthuh DH IH"))
+    corpus = Corpus(
+        replace(each, text=re.sub(r"\bthe\b", commoner if number % 4 else rarer, each.text))
+        for number, each in enumerate(by_voices(sentences, slice(2)))
+    )
+    model = asrcore.train(corpus, lexicon, config={"training": {"last_stage": "triphone"}}, jobs=1)
+    tied = estimate([sorted({word for each in corpus for word in each.text.split()})], order=1)
+    results = asrcore.decode(model, corpus[:8], lm=tied, jobs=1)
+    heard = {word for result in results.values() for word in result.hypotheses[0].words}
+    assert commoner in heard and rarer not in heard
+
+
+def test_training_needs_a_speed(demo, sentences):
+    with pytest.raises(asrcore.UserError, match="speeds"):
+        trained(demo, sentences, speeds=[])
