@@ -7,7 +7,7 @@ from asrcore.errors import UserError
 from asrcore.language.stored import pack_strings, stored_strings
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.search.compile import compile_graph
-from asrcore.search.graph import Graph
+from asrcore.search.graph import ARC, NODE, Graph
 
 log = logging.getLogger(__name__)
 
@@ -29,4 +29,7 @@ def decoding_graph(model: Model, grammar: Grammar) -> Graph:
     )
     code = code_digest(compile_graph.__module__, type(grammar).__module__)
     arrays = cached_arrays("graph", key + code, make)
-    return Graph(arrays["nodes"], arrays["arcs"], arrays["starts"], stored_strings(arrays, "words"))
+    # A file forgets that a record is aligned, and numba would compile the search again for the other type.
+    return Graph(
+        arrays["nodes"].view(NODE), arrays["arcs"].view(ARC), arrays["starts"], stored_strings(arrays, "words")
+    )
