@@ -8,6 +8,8 @@ from asrcore.scoring.errors import Score, score_transcripts
 from asrcore.scoring.significance import Interval, paired_interval
 from asrcore.scoring.tokens import Unit
 
+FEWEST_FOR_INTERVAL = 6  # utterances; five all go the same way by chance more than one time in twenty
+
 
 @dataclass(frozen=True)
 class System:
@@ -36,9 +38,11 @@ class Comparison:
     unit: Unit = "word"
 
     def change(self, system: System) -> Interval | None:
-        """How the system's error rate differs from the baseline's. None for the baseline."""
+        """The system's error rate less the baseline's. None for the baseline, and with too few utterances."""
         baseline = self.systems[0]
-        return None if system is baseline else paired_interval(baseline.by(self.unit), system.by(self.unit))
+        if system is baseline or len(baseline.words.ids) < FEWEST_FOR_INTERVAL:
+            return None
+        return paired_interval(baseline.by(self.unit), system.by(self.unit))
 
     def to_dict(self, by_speaker: bool = False, confusions: int = 0, differences: bool = False) -> dict[str, Any]:
         """Plain data for JSON, with the details that are asked for. Rates are fractions."""

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from asrcore.scoring.comparison import Comparison, System
+from asrcore.scoring.comparison import FEWEST_FOR_INTERVAL, Comparison, System
 from asrcore.scoring.errors import Edits, Pair
 from asrcore.scoring.significance import Interval
 
@@ -34,7 +34,9 @@ def summary(comparison: Comparison) -> Sheet:
     headings = ["system", "WER", "CER", "SER", "sub", "del", "ins"]
     rows = [_summary_row(system, comparison) for system in comparison.systems]
     caption = f"Error rates in %, on {len(baseline.words.ids):,} utterances of {baseline.by(unit).length:,} {unit}s."
-    if len(rows) > 1:
+    if len(rows) > 1 and len(baseline.words.ids) < FEWEST_FOR_INTERVAL:
+        caption += "\nThat is too few for an interval. `asrcore align` cuts a long recording into utterances."
+    elif len(rows) > 1:
         headings += [f"{_RATE_NAMES[unit]} change", "95% interval"]
         rows = [row + _change_cells(comparison.change(s)) for row, s in zip(rows, comparison.systems, strict=True)]
         caption += "\nChanges are from the first system; * marks an interval that excludes 0."

@@ -107,6 +107,12 @@ def systems(write):
     return "test/text", "exp/base", "exp/map/text"
 
 
+def test_one_long_utterance_proves_nothing():
+    comparison = asrcore.score({"talk": "go left"}, {"talk": "go lift"}, {"talk": "go left"})
+    assert comparison.to_dict()["systems"][1]["change"] is None
+    assert "*" not in repr(comparison) and "too few" in repr(comparison)
+
+
 def test_json_holds_every_figure(systems, caplog):
     base, adapted = json.loads(run(*systems, "--json", "--per-speaker", "--confusions", "1").stdout)["systems"]
     assert (base["name"], base["wer"], base["sentence_error"], base["change"]) == ("base", 0.25, 0.5, None)
