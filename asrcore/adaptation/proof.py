@@ -1,5 +1,6 @@
 """Proof for a user who has no test set: error before and after adapting, on labels that adaptation did not see."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ from asrcore.language.names import NameList
 from asrcore.recognizer.model import Model
 from asrcore.scoring.errors import Score, score_transcripts
 from asrcore.scoring.significance import Interval, paired_interval, paired_sentence_interval
+
+log = logging.getLogger(__name__)
 
 _FEWEST_UTTERANCES = 20  # below this a bootstrap interval is too narrow to trust
 _FEWEST_LABELS = 10  # to compare with half as many
@@ -78,6 +81,7 @@ def prove(pool: Pool, labels: Labels, held_out: Mapping[str, str], adapt: Callab
         return score_transcripts(held_out, {id: result.text for id, result in listener.decode(held_out).items()})
 
     def score_after(ids: list[str]) -> Score:
+        log.info("To measure the gain, learning from %d labels and none of the held-out ones.", len(ids))
         return score(pool.heard_by(adapt(pool.without(held_out), {id: labels[id] for id in ids})))
 
     shuffled = sorted(labels.keys() - held_out.keys(), key=fingerprint)

@@ -11,7 +11,8 @@ logger = logging.getLogger(__name__)
 
 
 class Job:
-    """One piece of work at a time. `state` has its `name`, `status`, latest `progress` and, in the end, `result`."""
+    """One piece of work at a time. `state` has its `name`, `status`, latest `progress` and, in the end, its
+    `result` and `warnings`."""
 
     def __init__(self) -> None:
         self.state: dict[str, Any] = {"status": "idle"}
@@ -34,7 +35,7 @@ class Job:
             logger.exception("The job failed")
             status, result = "failed", f"{type(error).__name__}: {error}\nThe terminal has the details."
         logging.getLogger("asrcore").removeHandler(progress)
-        self.state = {"name": name, "status": status, "result": result}
+        self.state = {"name": name, "status": status, "result": result, "warnings": list(progress.warnings)}
         self._busy.release()
 
 
@@ -42,6 +43,10 @@ class _Progress(logging.Handler):
     def __init__(self, state: dict[str, Any]) -> None:
         super().__init__(logging.INFO)
         self._state = state
+        self.warnings: dict[str, None] = {}  # in order, and each once
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._state["progress"] = record.getMessage()
+        if record.levelno == logging.WARNING:
+            self.warnings[record.getMessage()] = None
+        else:
+            self._state["progress"] = record.getMessage()

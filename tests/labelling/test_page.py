@@ -1,5 +1,6 @@
 """The page, in headless Chromium, used from the keyboard as a person would."""
 
+import logging
 import shutil
 import subprocess
 import sys
@@ -189,6 +190,7 @@ def test_the_end_offers_to_adapt_and_then_the_next_round(select, serve, visit):
         if len(attempts) == 1:
             raise UserError("the model has moved", "Put it back.")
         may_finish.wait(10)
+        logging.getLogger("asrcore.workflow").warning("1 label is left out")
         return f"Adapted on {len(store.labels())} label"
 
     page = visit(serve(store, adapt=adapt, next_round=lambda _: len(select({"b": "two"}).requests()) - 1))
@@ -201,6 +203,7 @@ def test_the_end_offers_to_adapt_and_then_the_next_round(select, serve, visit):
     expect(page.locator("#adapt")).to_be_disabled()
     may_finish.set()
     expect(page.locator("#job-result")).to_have_text("Adapted on 1 label")
+    expect(page.locator("#job-warnings")).to_have_text("1 label is left out")
     press(page, "Enter", then="b")
     expect(page.locator("#count")).to_have_text("1 of 2")
     assert attempts == [store.directory] * 2

@@ -26,6 +26,7 @@ function renderJob() {
   const exhausted = job.name === "next" && job.result === 0;
   say("job-progress", running ? `${RUNNING[job.name]} ${job.progress}` : "");
   say("job-result", adapted || job.status === "failed" ? job.result : exhausted ? "Nothing is left to select." : "");
+  say("job-warnings", (job.warnings ?? []).join("\n"));
   $("job-result").className = job.status;
   $("adapt").disabled = $("next-round").disabled = running;
   $("adapt").className = adapted ? "" : "primary";
