@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from asrcore.corpus.audio import duration
@@ -39,11 +40,11 @@ class Pieces(NamedTuple):
 
 
 def open_model(model: ModelSource) -> Model:
-    """A model, its file, or the name of one in the package."""
+    """A model, its file, or the name of one in the package. A file of the user's own goes before such a name."""
     if isinstance(model, Model):
         return model
     bundled = {path.stem: path for path in (DATA / "models").glob("*.model")}
-    return load_model(bundled.get(model, model) if isinstance(model, str) else model)
+    return load_model(model if Path(model).is_file() else bundled.get(str(model), model))
 
 
 def open_lexicon(lexicon: Lexicon | PathLike) -> Lexicon:
