@@ -72,7 +72,8 @@ def load_model(path: PathLike) -> Model:
 
 def _read(path: PathLike, with_arrays: bool = True) -> tuple[dict[str, str], Arrays]:
     if not Path(path).is_file():
-        raise UserError("there is no such model file", "Give a file that `asrcore train` or `adapt` wrote.", path)
+        remedy = "Give a file that `asrcore train` or `adapt` wrote, or `en` for the starter model."
+        raise UserError("there is no such model file", remedy, path)
     try:
         with safetensors.safe_open(path, "np") as file:
             metadata = file.metadata() or {}
