@@ -41,7 +41,10 @@ def convert(table: Mapping[str, Any], kind: type[Settings], source: str | PathLi
 def _refuse_unknown_keys(
     table: Any, kind: msgspec.inspect.Type, source: str | PathLike[str] | None, prefix: str = ""
 ) -> None:
-    """msgspec can refuse them too, but cannot say which keys there are."""
+    """msgspec can refuse them too, but cannot say which keys there are, or which values a keyword has."""
+    if isinstance(kind, msgspec.inspect.LiteralType) and table not in kind.values:
+        cause = f"bad setting: `{prefix.removesuffix('.')}` cannot be {table!r}"
+        raise UserError(cause, f"Give one of: {', '.join(map(str, kind.values))}.", source)
     if not isinstance(kind, msgspec.inspect.StructType | msgspec.inspect.DataclassType) or not isinstance(
         table, Mapping
     ):

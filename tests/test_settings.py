@@ -1,3 +1,5 @@
+from typing import Literal
+
 import msgspec
 import pytest
 
@@ -11,6 +13,7 @@ class Search(msgspec.Struct, frozen=True):
 
 class Recipe(msgspec.Struct, frozen=True):
     name: str = ""
+    kind: Literal["mfcc", "plp"] = "mfcc"
     search: Search = Search()
 
 
@@ -18,7 +21,7 @@ class Recipe(msgspec.Struct, frozen=True):
 def test_a_file_gives_typed_settings_however_it_was_saved(tmp_path, encoding):
     path = tmp_path / "mine.toml"
     path.write_bytes('name = "café"\r\n[search]\r\nbeam\xa0= "12"'.encode(encoding))
-    assert settings.convert(settings.read_config(path), Recipe, path) == Recipe("café", Search(12.0))
+    assert settings.convert(settings.read_config(path), Recipe, path) == Recipe("café", search=Search(12.0))
 
 
 def test_a_name_finds_built_in_settings_and_a_wrong_one_lists_them(tmp_path, monkeypatch):
@@ -34,6 +37,7 @@ def test_a_name_finds_built_in_settings_and_a_wrong_one_lists_them(tmp_path, mon
     [
         ("[search]\nbean = 1", r"unknown setting `search.bean`\n.*: beam"),
         ("search.beam = 'wide'", "`search.beam`"),
+        ("kind = 'PLP'", "`kind` cannot be 'PLP'\nGive one of: mfcc, plp"),
         ("\nname: x", "line 2"),
     ],
 )

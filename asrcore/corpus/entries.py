@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from asrcore.corpus.model import some_of
+from asrcore.corpus.numbers import with_point
 from asrcore.corpus.stored import archive_of
 from asrcore.errors import UserError
 from asrcore.files import read_lines
@@ -59,10 +60,10 @@ def warn_unmatched(ids: Collection[str], listed: Collection[str], path: Path) ->
         log.warning("%s: there is no audio for %s", path, some_of(extra))
 
 
-def seconds(field: str, path: Path, line: int) -> float:
-    """A time, with a decimal point or comma."""
+def seconds(field: str, mark: str, path: Path, line: int) -> float:
+    """A time, in a file with this decimal mark."""
     try:
-        value = float(field.replace(",", "."))
+        value = float(with_point(field, mark, path, line))
     except ValueError:
         value = math.nan
     if not abs(value) < _MAX_SECONDS:

@@ -12,6 +12,7 @@ from asrcore.corpus.entries import (
     values,
     warn_unmatched,
 )
+from asrcore.corpus.labels import STORE_NAME
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
 from asrcore.files import read_text
@@ -29,11 +30,11 @@ def is_audio(path: Path) -> bool:
 
 
 def files_under(root: Path) -> Iterator[Path]:
-    """Every file but the clutter, in a fixed order. A folder that is linked to twice is listed once."""
+    """Every file but the clutter and the clips of selections, in a fixed order, and once however it is linked to."""
     seen = set()
     for folder, subfolders, names in os.walk(root, onerror=_refuse, followlinks=True):
         parent = Path(folder)
-        if (real := parent.resolve()) in seen:
+        if (real := parent.resolve()) in seen or (STORE_NAME in names and parent != root):
             subfolders.clear()
             continue
         seen.add(real)

@@ -5,6 +5,7 @@ short as if it were whole.
 """
 
 import io
+import math
 import re
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -75,8 +76,8 @@ def inspect_header(path: Path) -> Findings:
             return _inspect_ogg(file, size, head, path)
         if re.match(rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", head):
             return _inspect_mp3(file, size, head)
-    if head.startswith(b"NIST_1A") and b"shorten" in head:
-        raise UserError("this is shorten-compressed SPHERE", "Convert it with `sph2pipe -f wav IN OUT.wav`.", path)
+    if head.startswith(b"NIST_1A"):
+        return _inspect_sphere(size, head, path)
     for signature, name in _UNREADABLE.items():
         if re.match(signature, head, re.DOTALL):
             raise UserError(f"this is {name} audio, which cannot be decoded here", CONVERT, path)
@@ -122,6 +123,14 @@ def _inspect_ogg(file: BinaryIO, size: int, head: bytes, path: Path) -> Findings
     return Findings(truncated=len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]))
 
 
+def _inspect_sphere(size: int, head: bytes, path: Path) -> Findings:
+    """The header is text, such as `sample_count -i 16000`."""
+    if b"shorten" in head:
+        raise UserError("this is shorten-compressed SPHERE", "Convert it with `sph2pipe -f wav IN OUT.wav`.", path)
+    counts = re.findall(rb"(?:sample_count|channel_count|sample_n_bytes) -i (\d{1,15})", head)
+    return Findings(truncated=size < math.prod(map(int, counts)) < _PLACEHOLDER_SIZE)
+
+
 def _inspect_mp3(file: BinaryIO, size: int, head: bytes) -> Findings:
     """Unless a Xing tag covers the whole file, its length is a guess from the first frame: make that guess too long."""
     start = 10 + sum(byte << 7 * place for place, byte in enumerate(head[9:5:-1])) if head[:3] == b"ID3" else 0
@@ -129,9 +138,12 @@ def _inspect_mp3(file: BinaryIO, size: int, head: bytes) -> Findings:
     if frame[:1] not in (b"\xff", b"\0"):  # an ID3 tag before some other format
         return Findings()
     padding = 50 * size  # the highest bit rate is at most 20 times the lowest
-    tag = re.search(rb"(?:Xing|Info).{8}(.{4})", frame, re.DOTALL)
+    tag = re.search(rb"(?:Xing|Info)(.{4}).{4}(.{4})", frame, re.DOTALL)
     if tag is None:
         return Findings(repair=Repair(padding=padding))
-    if int.from_bytes(tag[1], "big") < 0.98 * (size - start) - 256:  # files were joined
+    gives_size, declared = tag[1][-1] & 3 == 3, int.from_bytes(tag[2], "big")
+    if declared < 0.98 * (size - start) - 256:  # files were joined
         return Findings(repair=Repair(start + tag.start(), bytes(4), padding))
+    if gives_size and size < 0.98 * declared - 256:  # The true size keeps the decoder from printing its own warning.
+        return Findings(True, Repair(start + tag.start(2), max(size - start, 0).to_bytes(4, "big")))
     return Findings()

@@ -20,6 +20,7 @@ from asrcore.corpus.entries import (
     warn_unmatched,
 )
 from asrcore.corpus.model import Corpus, Utterance, some_of
+from asrcore.corpus.numbers import decimal_mark
 from asrcore.corpus.pipes import run_pipes
 from asrcore.corpus.recording import Recording
 from asrcore.corpus.stored import holds_features
@@ -79,11 +80,13 @@ def _read_recordings(path: Path, allow_pipes: bool) -> dict[str, Path]:
 
 def _read_segments(path: Path, recordings: dict[str, Path]) -> Iterator[Segment]:
     unknown: dict[str, int] = {}
-    for id, (number, rest) in read_keyed(path).items():
+    segments = read_keyed(path)
+    mark = decimal_mark(time for _, rest in segments.values() for time in rest.split()[1:3])
+    for id, (number, rest) in segments.items():
         fields = rest.split()
         if len(fields) not in (3, 4):
             raise UserError("this is not a segment", "Write `id recording start end`, in seconds.", path, number)
-        start, end = span(seconds(fields[1], path, number), seconds(fields[2], path, number), path, number)
+        start, end = span(seconds(fields[1], mark, path, number), seconds(fields[2], mark, path, number), path, number)
         channel = channel_number(fields[3], path, number) if len(fields) == 4 else None
         if fields[0] in recordings:
             yield id, recordings[fields[0]], start, end, channel, fields[0]

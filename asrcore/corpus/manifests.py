@@ -7,6 +7,7 @@ from pathlib import Path
 from asrcore.corpus.entries import channel_number, id_from_name, ids_from_paths, keyed, locate, seconds, span, values
 from asrcore.corpus.folders import find_audio
 from asrcore.corpus.model import Utterance
+from asrcore.corpus.numbers import decimal_mark
 from asrcore.errors import UserError
 from asrcore.files import MissingColumns, column_names, plain_suffix, read_lines, read_table, read_text
 
@@ -25,6 +26,7 @@ _OTHER_NAMES = {
     "start": "start_time begin offset",
     "end": "end_time stop",
 }
+_TIMES = ("start", "end", "duration")
 _ALIASES = {alias: name for name, aliases in _OTHER_NAMES.items() for alias in aliases.split()}
 
 
@@ -45,7 +47,8 @@ def read_manifest(path: Path) -> list[Utterance]:
             raise UserError("the row names no audio file", "Fill it in, or delete the row.", path, number)
     folders = [path.parent, *(path.parent / name for name in ("clips", "wavs", "wav", "audio")), Path.cwd()]
     audio = locate([row["audio"] for _, row in rows], folders)
-    utterances = [_utterance(*each, path) for each in zip(rows, audio, ids_from_paths(audio), strict=True)]
+    mark = decimal_mark(row.get(time, "") for _, row in rows for time in _TIMES)
+    utterances = [_utterance(*each, mark, path) for each in zip(rows, audio, ids_from_paths(audio), strict=True)]
     keyed(((number, each.id, each) for (number, _), each in zip(rows, utterances, strict=True)), path)
     return list({utterance.id: utterance for utterance in utterances}.values())
 
@@ -59,12 +62,12 @@ def read_manifest_transcripts(path: Path) -> dict[str, str]:
         return values(keyed(((at, id_from_name(row.get("id", "")), row.get("text", "")) for at, row in rows), path))
 
 
-def _utterance(numbered: Row, audio: Path, name: str, path: Path) -> Utterance:
+def _utterance(numbered: Row, audio: Path, name: str, mark: str, path: Path) -> Utterance:
     number, row = numbered
-    start = seconds(row["start"], path, number) if row.get("start") else 0.0
-    end = seconds(row["end"], path, number) if row.get("end") else None
+    start = seconds(row["start"], mark, path, number) if row.get("start") else 0.0
+    end = seconds(row["end"], mark, path, number) if row.get("end") else None
     if end is None and row.get("start") and row.get("duration"):  # without a start it only describes the file
-        end = start + seconds(row["duration"], path, number)
+        end = start + seconds(row["duration"], mark, path, number)
     channel = channel_number(row["channel"], path, number) if row.get("channel") else None
     if row.get("start"):
         name += f"-{round(1000 * start):08d}"
@@ -110,6 +113,8 @@ def _json_row(record: object, path: Path, line: int) -> dict[str, str]:
     for name, value in zip(column_names(list(record), _ALIASES), record.values(), strict=True):
         if name == "audio" and isinstance(value, dict):  # as Hugging Face data sets export it
             value = value.get("path")
+        elif name in _TIMES and value is not None:  # NaN must be refused, or a segment would be its whole recording
+            value = str(value)
         if isinstance(value, str):
             row[name] = value.encode(errors="replace").decode().strip()  # JSON can spell half a character
     return row

@@ -104,15 +104,18 @@ def describe_problems(problems: Iterable[Problem], limit: int | None = None) -> 
     return "\n".join(lines)
 
 
-def report_problems(problems: Iterable[Problem], total: int) -> None:
-    """Warn of the utterances that are left out of `total`, and stop if they are too many."""
-    problems = list(problems)
+def stop_if_too_many(problems: Sequence[Problem], total: int) -> None:
     failed = len({problem.id for problem in problems})
-    if not failed:
-        return
-    if failed >= total or failed > max(TOLERATED_FAILURES, MAX_FAILED_SHARE * total):
+    if failed and (failed >= total or failed > max(TOLERATED_FAILURES, MAX_FAILED_SHARE * total)):
         raise UserError(
             f"{failed:,} of {total:,} utterances cannot be used, which is more than {MAX_FAILED_SHARE:.0%}:",
             describe_problems(problems, limit=5),
         )
-    log.warning("%d of %d utterances are left out:\n%s", failed, total, describe_problems(problems, limit=100))
+
+
+def report_problems(problems: Iterable[Problem], total: int) -> None:
+    """Warn of the utterances that are left out of `total`, and stop if they are too many."""
+    problems = list(problems)
+    stop_if_too_many(problems, total)
+    if failed := len({problem.id for problem in problems}):
+        log.warning("%d of %d utterances are left out:\n%s", failed, total, describe_problems(problems, limit=100))

@@ -88,7 +88,8 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
             self._position = math.inf  # so that the next segment starts afresh
             raise UserError("the audio is truncated or damaged", _COPY_AGAIN, self.path) from None
         if self._findings.truncated and self._position < first + count:
-            cause = f"the file is truncated after {self._file.frames / self.rate:.2f} s"
+            end = self._position if first < self._file.frames else self._file.frames
+            cause = f"the file is truncated after {end / self.rate:.2f} s"
             raise UserError(cause, _COPY_AGAIN, self.path)
 
     def _read(self, count: float) -> Iterator[np.ndarray]:

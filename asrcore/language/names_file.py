@@ -1,14 +1,18 @@
 """The file forms of a name list: one name and an optional weight a line, or a table with a header."""
 
+import logging
 import math
 import re
 from os import PathLike
 from pathlib import Path
 
+from asrcore.corpus.numbers import decimal_mark, with_point
 from asrcore.errors import UserError
 from asrcore.files import read_lines, read_table
 from asrcore.language.lexicon_layout import Lines, first_rows
 from asrcore.text import word_key
+
+log = logging.getLogger(__name__)
 
 FilePath = str | PathLike[str]
 Row = tuple[int, str, str]  # line number, name, weight as written or ""
@@ -20,6 +24,7 @@ _WEIGHTED = re.compile(rf'(.*?)[\t,;，；]\s*"?({_NUMBER})"?')
 _TABBED_WEIGHT = re.compile(r"(.*)\t(.*)")
 _SPACED_WEIGHT = re.compile(rf"(.*)\s({_NUMBER})")
 _SEPARATORS = ",;\t "
+_TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
 _COLUMNS = dict.fromkeys(["names", "名称"], "name")
 _COLUMNS |= dict.fromkeys(["weights", "prior", "probability", "count", "frequency", "权重"], "weight")
 
@@ -27,7 +32,9 @@ _COLUMNS |= dict.fromkeys(["weights", "prior", "probability", "count", "frequenc
 def weighted_names(path: FilePath) -> tuple[list[str], list[float]]:
     """Distinct names and their weights. A repeated name's stated weights add up; with none stated it weighs 1."""
     rows = _rows(path)
-    decimal_mark = "," if any(re.fullmatch(r"\d+,\d\d?", weight) for _, _, weight in rows) else "."
+    mark = decimal_mark(weight for _, _, weight in rows)
+    if _ends_in_total(rows, mark, path):
+        log.warning("%s:%d: this row adds up the others, so it is not taken for a name", path, rows.pop()[0])
     names: dict[str, str] = {}
     weights: dict[str, float] = {}
     for number, name, weight in rows:
@@ -35,7 +42,7 @@ def weighted_names(path: FilePath) -> tuple[list[str], list[float]]:
             raise UserError("the row has no name", "Fill it in, or delete the row.", path, number)
         names.setdefault(key := word_key(" ".join(name.split())), name)
         if weight:
-            weights[key] = weights.get(key, 0.0) + _weight(weight, decimal_mark, path, number)
+            weights[key] = weights.get(key, 0.0) + _weight(weight, mark, path, number)
     if not names:
         raise UserError("the list has no names", "Write one name a line.", path)
     return list(names.values()), [weights.get(key, 1.0) for key in names]
@@ -54,6 +61,14 @@ def _rows(path: FilePath) -> list[Row]:
         name, weight = next((match.groups() for form in patterns if (match := form.fullmatch(line))), (line, ""))
         rows.append((number, _unquoted(name), weight))
     return rows
+
+
+def _ends_in_total(rows: list[Row], mark: str, path: FilePath) -> bool:
+    """Total is also a name, so the row counts as a spreadsheet's sum only if its weight is that sum, about."""
+    if len(rows) < 3 or not (_TOTAL.fullmatch(rows[-1][1]) and rows[-1][2]):
+        return False
+    *others, last = (_weight(weight, mark, path, number) if weight else 1.0 for number, _, weight in rows)
+    return math.isclose(sum(others), last, rel_tol=0.02)
 
 
 def _has_header(lines: Lines, path: FilePath) -> bool:
@@ -77,13 +92,10 @@ def _weight_patterns(lines: Lines, path: FilePath) -> list[re.Pattern[str]]:
     return [_SPACED_WEIGHT]
 
 
-def _weight(text: str, decimal_mark: str, path: FilePath, line: int) -> float:
+def _weight(text: str, mark: str, path: FilePath, line: int) -> float:
     if not re.fullmatch(_NUMBER, text):
         raise UserError(f'the weight "{text}" is not a number', "Write it like 1200 or 0.5.", path, line)
-    if re.fullmatch(rf"[1-9]\d?\d?[{'.' if decimal_mark == ',' else ','}]\d\d\d", text):
-        remedy = "Write thousands without a mark, and all decimals with a point."
-        raise UserError(f"the weight {text} may have thousands or decimals", remedy, path, line)
-    weight = float(text.replace(",", "."))
+    weight = float(with_point(text, mark, path, line))
     if not 0 < weight < math.inf:
         raise UserError(f"the weight is {text}", "Give a weight above 0.", path, line)
     return weight

@@ -113,6 +113,11 @@ def test_manifest_rows_may_be_segments(tmp_path):
     assert list(read_corpus(tmp_path / "m.csv")) == expected
 
 
+def test_other_times_show_that_a_comma_is_decimal(tmp_path):
+    make(tmp_path, {"m.csv": "audio;start;end\nr.wav;0,840;1,200"})
+    assert [(each.start, each.end) for each in read_corpus(tmp_path / "m.csv")] == [(0.84, 1.2)]
+
+
 def test_sphinx_speakers_may_share_file_names(tmp_path):
     make(tmp_path, {"etc/x.fileids": "ann/1\nbo/1", "etc/x.transcription": "yes (1)\nno (1)"})
     assert read_corpus(tmp_path / "etc" / "x.fileids").transcripts() == {"ann-1": "yes", "bo-1": "no"}
@@ -126,6 +131,9 @@ def test_sphinx_speakers_may_share_file_names(tmp_path):
         ({"wav.scp": "r r.wav", "segments": "a r 0 1\nb q 0 1"}, "segments:2: wav.scp lacks the recordings q"),
         ({"wav.scp": "r r.wav", "segments": "a r 2 1"}, "segments:1: a segment cannot run"),
         ({"wav.scp": "r r.wav", "segments": "a r 0 nan"}, "segments:1: 'nan' is not a time"),
+        ({"wav.scp": "r r.wav", "segments": "a r 998 1,200"}, "segments:1: 1,200 may have thousands"),
+        ({"m.csv": "audio;start;end\nr.wav;0,5;1.200"}, "m.csv:2: 1.200 may have thousands"),
+        ({"m.jsonl": '{"audio": "a.wav", "offset": NaN, "duration": 2}'}, "m.jsonl:1: 'nan' is not a time"),
         ({"m.csv": "id,audio,text\na,1.wav,x\na,2.wav,y"}, "m.csv:3: ids are repeated: a"),
         ({"m.jsonl": '{"audio": "a.wav"}\n{"audio": ', "a.wav": ""}, "m.jsonl:2: this is not a JSON record"),
         ({"train.csv": "audio\n1.wav", "test.csv": "audio\n2.wav"}, "several manifests"),
