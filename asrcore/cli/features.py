@@ -21,6 +21,6 @@ def command(corpus: tuple[Path, ...], **settings: Any) -> None:
 
     --config takes mfcc (the default), plp, fbank, pitch, python-speech-features, or a file with a [features] table.
     """
-    from asrcore.workflow.features import write_features
+    from asrcore.workflow.features import features
 
-    write_features(corpus, **settings)
+    features(corpus, **settings)

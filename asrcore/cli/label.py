@@ -30,7 +30,7 @@ def command(
     directory: Path, sources: tuple[Path, ...], export: Path | None, port: int | None, no_browser: bool
 ) -> None:
     """Transcribe the selection in DIR, in the browser or through files."""
-    from asrcore.workflow.labels import describe_progress, export_labels, import_labels, import_own_sheet
+    from asrcore.workflow.labels import describe_progress, export_labels, import_labels
 
     for source in sources:
         click.echo(f"Imported {import_labels(directory, source):,} new or changed answers from {source}")
@@ -39,18 +39,6 @@ def command(
     if sources or export is not None:
         click.echo(describe_progress(directory))
     else:
-        import_own_sheet(directory)
-        click.echo(describe_progress(directory), err=True)
-        _serve(directory, port, open_browser=not no_browser and sys.stdout.isatty())
+        from asrcore.labelling.server import label
 
-
-def _serve(directory: Path, port: int | None, open_browser: bool) -> None:
-    from asrcore.labelling.server import HOST, open_server
-
-    server = open_server(directory, port)
-    address = f"http://{HOST}:{server.port}/"
-    click.echo(address)
-    click.echo("Open this address in a browser. Each answer is saved at once; Ctrl-C stops the server.", err=True)
-    if open_browser:
-        click.launch(address)
-    server.serve_forever()
+        label(directory, port=port, browser=not no_browser and sys.stdout.isatty())

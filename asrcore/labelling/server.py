@@ -1,8 +1,10 @@
 """The server behind the labelling page. It keeps no labels itself: each is in the store before the reply is sent."""
 
 import hashlib
+import logging
 import os
 import socket
+import webbrowser
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
@@ -17,6 +19,9 @@ from asrcore.corpus.labels import Answer, LabelStore, Request, Status
 from asrcore.errors import UserError
 from asrcore.labelling.completion import search_keys
 from asrcore.labelling.jobs import Job
+from asrcore.workflow.labels import describe_progress, import_own_sheets
+
+log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
@@ -61,6 +66,22 @@ def create_app(
     app.config.update(STORE=store, JOB=Job(), WORK={"adapt": adapt, "next": next_round})
     app.register_blueprint(_page)
     return app
+
+
+def label(directory: str | PathLike[str], *, port: int | None = None, browser: bool = True) -> None:
+    """Print the address of the page for a selection, open it, and serve it until interrupted."""
+    try:
+        import_own_sheets(directory)
+    except UserError as error:  # The page works without them, and `adapt` will insist.
+        log.warning("Nothing was imported from the sheet. %s", error)
+    log.info("%s", describe_progress(directory))
+    server = open_server(directory, port)
+    address = f"http://{HOST}:{server.port}/"
+    print(address, flush=True)
+    log.info("Open this address in a browser. Each answer is saved at once; Ctrl-C stops the server.")
+    if browser:
+        webbrowser.open(address)
+    server.serve_forever()
 
 
 def open_server(directory: str | PathLike[str], port: int | None = None) -> BaseWSGIServer:

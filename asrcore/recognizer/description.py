@@ -47,7 +47,7 @@ def describe(model: Model) -> Description:
         "adapted to": some_of(speakers) if speakers else "nothing",
     }
     for number, record in enumerate(model.history, 1):
-        facts[f"step {number}"] = f"{record.get('step', '')}: {_listed(record)}"
+        facts[f"step {number}"] = f"{record.get('step', '')}: {_listed(record)}".removesuffix(": ")
     return Description(facts)
 
 
@@ -68,7 +68,8 @@ def _grammar(grammar: Grammar | None) -> str:
 
 
 def _listed(record: dict[str, Any]) -> str:
-    return ", ".join(f"{key.replace('_', ' ')} {_short(key, value)}" for key, value in record.items() if key != "step")
+    shown = ((key, value) for key, value in record.items() if key not in ("step", "sample"))  # a sample is hashes
+    return ", ".join(f"{key.replace('_', ' ')} {_short(key, value)}" for key, value in shown)
 
 
 def _short(key: str, value: Any) -> str:

@@ -17,11 +17,13 @@ from asrcore.corpus.model import Corpus, Problem, report_problems, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.files import PathLike
+from asrcore.language.lexicon import Lexicon
 from asrcore.language.names import NameList
 from asrcore.parallel import workers
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import GaussianSets, Model
-from asrcore.recognizer.storage import check_replaceable, save_model
+from asrcore.recognizer.new_words import describe_guesses
+from asrcore.recognizer.storage import save_model
 from asrcore.selection.evidence import Evidence, require_speakers
 from asrcore.selection.methods import find_selector
 from asrcore.selection.selector import Selector
@@ -37,7 +39,8 @@ from asrcore.workflow.inputs import (
     read_pieces,
     read_speech,
 )
-from asrcore.workflow.labels import import_labels, import_own_sheet
+from asrcore.workflow.labels import import_labels, import_own_sheets
+from asrcore.workflow.outputs import check_model_out
 
 log = logging.getLogger(__name__)
 
@@ -51,13 +54,15 @@ class Adaptation:
     utterances: int
     human_labels: int
     proof: Proof | None
+    new_words: Lexicon  # of the labels, with their guessed pronunciations
 
     def __str__(self) -> str:
         summary = (
             f"Adapted by {self.method} to {self.utterances:,} utterances, {self.human_labels:,} with human labels."
         )
         untested = "To measure the gain, decode and score a test set, or give `asrcore select` a --hold-out."
-        return f"{summary}\n{self.proof or untested}"
+        guesses = f"\n{describe_guesses(self.new_words)}" if self.new_words else ""
+        return f"{summary}\n{self.proof or untested}{guesses}"
 
 
 @dataclass(frozen=True)
@@ -90,8 +95,7 @@ def adapt(
     The human labels are those of `selection`, into which the file `labels` is imported first, or else the corpus's
     transcripts. The recogniser labels the rest. A selection also supplies the grammar and the adapter by default.
     """
-    if out is not None:
-        check_replaceable(out)
+    check_model_out(out, model)
     context = _open_selection(selection, labels)
     selector = find_selector(context["method"]) if context.get("method") else None
     method = method or (selector and selector.adapter) or DEFAULT_ADAPTER
@@ -111,12 +115,15 @@ def adapt(
         pool, human = _usable(pool.without(answers.unusable), answers.texts, adapter)
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
         proof = prove(pool, human, held_out, learn) if held_out else None
+        if proof:
+            log.info("The gain is measured. Now learning from all labels.")
         adapted = _carrying_grammar(learn(pool, human), pool)
     facts: dict[str, Any] = {"method": _name_of(method), "utterances": len(pool.ids), "human_labels": len(human)}
     adapted = with_record(adapted, hashes, **facts, per_speaker=per_speaker)
     if out is not None:
         save_model(adapted, out)
-    return Adaptation(adapted, **facts, proof=proof)
+    new_words = adapted.lexicon.subset(adapted.lexicon.entries.keys() - pool.model.lexicon.entries.keys())
+    return Adaptation(adapted, **facts, proof=proof, new_words=new_words)
 
 
 def _open_selection(selection: PathLike | None, labels: PathLike | None) -> dict[str, Any]:
@@ -126,7 +133,7 @@ def _open_selection(selection: PathLike | None, labels: PathLike | None) -> dict
             raise UserError("--labels needs the selection that they answer", "Give its folder with --selection.")
         return {}
     context = LabelStore(selection).context
-    import_own_sheet(selection)
+    import_own_sheets(selection)
     if labels is not None:
         import_labels(selection, labels)
     return context

@@ -79,12 +79,12 @@ def decode(
     with workers(jobs), contextlib.ExitStack() as stack:
         pieces = read_pieces(corpus, channel=channel, allow_pipes=allow_pipes, text=False)
         folder = None if out is None else stack.enter_context(_output_folder(Path(out), pieces.whole))
+        batches = read_speech(model, pieces.corpus).batches  # first, as a graph may take long to compile
         recognizer = open_recognizer(model, names, lm, lexicon)
         if reject and not isinstance(recognizer.grammar, NameList):
             raise UserError("only a name list can reject a query", "Give one with --names, or leave out --reject.")
         files = _lattice_files(folder, pieces.corpus) if folder and lattices else {}
         work = _Decoding(recognizer, nbest, open_rescorer(recognizer, rescore), reject, files)
-        batches = read_speech(recognizer.model, pieces.corpus).batches
         results = _rejoined(pieces, {each.id: each for some in map_batches(work, batches, "Decoding") for each in some})
         if folder:
             _write(folder, results, pieces.whole, srt)

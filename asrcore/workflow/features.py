@@ -30,7 +30,7 @@ Features = Iterable[tuple[str, np.ndarray]]
 _BATCH = 32  # utterances
 
 
-def write_features(
+def features(
     corpus: CorpusSource,
     out: PathLike,
     config: FeatureSettings | PathLike | None = None,
@@ -83,15 +83,15 @@ def _batch_features(settings: FeatureSettings, batch: Sequence[Utterance]) -> li
     return results
 
 
-def _write_npz(out: Path, features: Features, settings: FeatureSettings) -> None:
+def _write_npz(out: Path, computed: Features, settings: FeatureSettings) -> None:
     """An array at a time, where `np.savez` would need them all in memory."""
     with atomic_path(out) as temporary, zipfile.ZipFile(temporary, "w") as archive:
-        for id, frames in features:
+        for id, frames in computed:
             with archive.open(f"{id}.npy", "w", force_zip64=True) as file:
                 np.save(file, frames)
 
 
-def _write_kaldi(out: Path, features: Features, settings: FeatureSettings) -> None:
+def _write_kaldi(out: Path, computed: Features, settings: FeatureSettings) -> None:
     scp, ark = out.with_suffix(".scp"), out.absolute()
     if scp.exists() and not all(f" {ark}:" in line for _, line in read_lines(scp)):
         raise UserError(f"this is not the index of {out.name}, and would be overwritten", "Give another --out.", scp)
@@ -101,14 +101,14 @@ def _write_kaldi(out: Path, features: Features, settings: FeatureSettings) -> No
         new_scp.open("w", encoding="utf-8", newline="") as index,
         new_ark.open("wb") as archive,
     ):
-        for id, frames in features:
+        for id, frames in computed:
             archive.write(f"{id} ".encode())
             index.write(f"{id} {ark}:{archive.tell()}\n")
             kaldiio.save_mat(archive, frames)
         scp.unlink(missing_ok=True)  # an old index must never point into the new archive
 
 
-def _write_htk(out: Path, features: Features, settings: FeatureSettings) -> None:
+def _write_htk(out: Path, computed: Features, settings: FeatureSettings) -> None:
     kind = _htk_kind(settings)
     out = out.resolve()
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
@@ -117,7 +117,7 @@ def _write_htk(out: Path, features: Features, settings: FeatureSettings) -> None
     with tempfile.TemporaryDirectory(".partial", ".", out.parent) as staging:
         folder = Path(staging, out.name)
         folder.mkdir()
-        for id, frames in features:
+        for id, frames in computed:
             ordered = np.roll(frames, -1, axis=1) if kind & (htk.WITH_C0 | htk.WITH_ENERGY) else frames
             with (folder / f"{_file_name(id)}.htk").open("xb") as file:
                 file.write(htk.htk_bytes(htk.HtkFeatures(ordered, settings.frame_shift, kind)))

@@ -27,7 +27,7 @@ def request_labels(directory: PathLike, requests: Sequence[Request], context: Ma
     store = LabelStore(directory)
     sheet = store.directory / SHEET_NAME
     if store.rounds:
-        import_own_sheet(directory)
+        import_own_sheets(directory)
     write_clips(store.directory, store.numbered(requests))  # first, so that a run stopped here has added no round
     added = store.add_round(requests, context)
     if added and sheet.exists():
@@ -38,23 +38,30 @@ def request_labels(directory: PathLike, requests: Sequence[Request], context: Ma
     return added
 
 
-def import_own_sheet(directory: PathLike) -> None:
-    """Take in whatever has been typed into the selection's to-label.csv. A fault in it is only a warning."""
+def import_own_sheets(directory: PathLike) -> None:
+    """Take in whatever has been typed into the selection's to-label.csv. Earlier rounds' sheets only fill gaps."""
     sheet = Path(directory) / SHEET_NAME
-    try:
-        if sheet.exists() and (count := import_labels(directory, sheet)):
-            log.info("Imported %d labels from %s", count, sheet)
-    except UserError as error:
-        log.warning("Nothing was imported from the sheet. %s", error)
+    earlier = sorted(sheet.parent.glob(f"{sheet.stem}-[0-9]*.csv"))
+    for path in filter(Path.exists, (sheet, *earlier)):
+        try:
+            count = import_labels(directory, path, only_open=path != sheet)
+        except UserError as error:  # Going on would pass over every label in it.
+            remedy = f"{error.remedy} If this sheet holds nothing that you need, move it away."
+            raise UserError(error.cause, remedy.strip(), error.path or path, error.line) from None
+        if count:
+            log.info("Imported %d labels from %s", count, path)
 
 
-def import_labels(directory: PathLike, file: PathLike) -> int:
+def import_labels(directory: PathLike, file: PathLike, only_open: bool = False) -> int:
     """Take in a filled-in sheet, a Kaldi-style text or a Label Studio export. Returns how many answers changed.
 
     Either the whole file is imported or, if a row is at fault, none of it. An old file undoes no later correction.
     """
     store, path = LabelStore(directory), Path(file).absolute()
     answers = _read_answers(path, store.requests())
+    if only_open:
+        answered = store.labels().keys() | store.unusable()
+        answers = [answer for answer in answers if answer.id not in answered]
     source, saved = os.fsencode(path.resolve()).decode(errors="backslashreplace"), path.stat().st_mtime
     merged = store.merge([answer._replace(source=source, time=answer.time or saved) for answer in answers])
     if merged.outdated:

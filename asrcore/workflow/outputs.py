@@ -1,7 +1,8 @@
-"""A folder of results, in which a verb replaces only what it wrote itself and nobody has changed since."""
+"""Where results go. In a folder, a verb replaces only what it wrote itself and nobody has changed since."""
 
 import contextlib
 import hashlib
+import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,9 +14,32 @@ from asrcore.corpus.model import Corpus, Utterance
 from asrcore.corpus.timed import Timed, Track
 from asrcore.errors import UserError
 from asrcore.files import PathLike, read_lines, write_text
+from asrcore.recognizer.storage import check_replaceable
 
 _NEW_FOLDER = "Give --out a folder of its own."
 _LONGEST_NAME = 200  # bytes; file systems allow 255
+
+
+def check_writable(path: PathLike) -> None:
+    """Refuse now what would otherwise fail only when the work is done."""
+    folder = next(parent for parent in Path(path).absolute().parents if parent.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise UserError("is not a folder that you can write to", "Give another --out.", folder)
+
+
+def check_model_out(out: PathLike | None, source: object = None) -> None:
+    """A new model may replace an earlier one, but not the `source` that it is made from."""
+    if out is None:
+        return
+    check_writable(out)
+    check_replaceable(out)
+    if (
+        isinstance(source, str | os.PathLike)
+        and Path(source).exists()
+        and Path(out).exists()
+        and Path(out).samefile(source)
+    ):
+        raise UserError("this is the model to start from, which would be lost", "Give --out another name.", out)
 
 
 @contextlib.contextmanager
@@ -28,6 +52,7 @@ def output_folder(out: PathLike, verb: str, names: Sequence[str]) -> Iterator[Pa
     ledger = out / f".asrcore-{verb}"
     if (out / "wav.scp").exists():
         raise UserError("this is a corpus, in which results would pass for its own files", _NEW_FOLDER, out)
+    check_writable(ledger)
     _last_run(out, ledger, names)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(".partial", ".", out) as staging:

@@ -5,6 +5,7 @@ from pathlib import Path
 from asrcore.corpus.labels import LabelStore
 from asrcore.files import PathLike
 from asrcore.workflow.adapt import adapt
+from asrcore.workflow.inputs import open_model
 from asrcore.workflow.select import select_again
 
 MODEL_NAME = "adapted.model"
@@ -14,7 +15,8 @@ def adapt_selection(directory: PathLike) -> str:
     """Adapt the selection's model on its labels so far, write the result into its folder, and describe it."""
     context, out = LabelStore(directory).context, Path(directory) / MODEL_NAME
     options = {option: context[option] for option in ("per_speaker", "allow_pipes")}
-    return f"{adapt(context['model'], context['corpus'], out, selection=directory, **options)}\nThe model is {out}."
+    model = open_model(context["model"])  # It may be the last round's, which this one replaces.
+    return f"{adapt(model, context['corpus'], out, selection=directory, **options)}\nThe adapted model: {out}"
 
 
 def next_round(directory: PathLike) -> int:

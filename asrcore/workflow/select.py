@@ -9,7 +9,7 @@ from typing import Any
 
 from asrcore.adaptation.pool import Pool
 from asrcore.cache import fingerprint
-from asrcore.corpus.labels import LabelStore, Request
+from asrcore.corpus.labels import STORE_NAME, LabelStore, Request
 from asrcore.corpus.model import Corpus, Utterance, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
@@ -17,26 +17,31 @@ from asrcore.files import PathLike, write_text
 from asrcore.language.names import NameList
 from asrcore.parallel import workers
 from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.model import Model
 from asrcore.recognizer.storage import save_model
 from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence, require_speakers
-from asrcore.selection.methods import DEFAULT, checked_choice, find_selector
+from asrcore.selection.methods import DEFAULT_SELECTOR, checked_choice, find_selector
 from asrcore.selection.selector import Random, Selector
+from asrcore.workflow.experiments.memory import model_key
 from asrcore.workflow.inputs import (
     LexiconSource,
     LmSource,
     ModelSource,
     NamesSource,
+    open_model,
     open_recognizer,
     read_pieces,
     read_speech,
 )
-from asrcore.workflow.labels import import_own_sheet, request_labels
-from asrcore.workflow.memory import model_key
+from asrcore.workflow.labels import import_own_sheets, request_labels
+from asrcore.workflow.outputs import check_writable
 
 log = logging.getLogger(__name__)
 
 _ALTERNATIVES = 5
+
+_Grammar = tuple[NamesSource, LmSource, LexiconSource]
 
 
 def select(
@@ -60,18 +65,19 @@ def select(
 
     `hold_out` is a random sample, on top of the budget, that is labelled first and on which `adapt` proves its gain.
     """
-    if not isinstance(method or DEFAULT, str):
+    if not isinstance(method or DEFAULT_SELECTOR, str):
         raise UserError("a selection must be able to name its method", "Give your own selector as 'module:name'.")
     selector, budget, hold_out, store = find_selector(method), Budget.parse(budget), Budget.parse(hold_out), _store(out)
     reading: dict[str, Any] = {"channel": channel, "allow_pipes": allow_pipes}
     with workers(jobs):
-        recognizer = open_recognizer(model, names, lm, lexicon)
-        pieces = read_pieces(corpus, text=False, **reading)
-        evidence = _evidence(recognizer, pieces.corpus, store, per_speaker, seed)
+        opened, pieces = open_model(model), read_pieces(corpus, text=False, **reading)
+        _check_apart(store, pieces.whole)
+        evidence = _evidence(opened, (names, lm, lexicon), pieces.corpus, store, per_speaker, seed)
+        recognizer = evidence.pool.recognizer
         requests = _requests(selector, evidence, budget, hold_out)
     context = _recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
     context |= {"corpus": _corpus_sources(store.directory, corpus, pieces.whole), **reading}
-    context |= {"method": method or DEFAULT, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
+    context |= {"method": method or DEFAULT_SELECTOR, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
     if isinstance(recognizer.grammar, NameList):
         context["names"] = list(recognizer.grammar.names)
     return request_labels(out, requests, context)
@@ -82,12 +88,13 @@ def select_again(directory: PathLike, model: ModelSource | None = None, jobs: in
     store = LabelStore(directory)
     context = store.context
     with workers(jobs):
-        recognizer = open_recognizer(
-            model or context["model"], context["names_file"], context["lm"], context["lexicon"]
+        opened, grammar = (
+            open_model(model or context["model"]),
+            (context["names_file"], context["lm"], context["lexicon"]),
         )
         reading = {option: context[option] for option in ("channel", "allow_pipes")}
         corpus = read_pieces(context["corpus"], text=False, **reading).corpus
-        evidence = _evidence(recognizer, corpus, store, context["per_speaker"], context["seed"])
+        evidence = _evidence(opened, grammar, corpus, store, context["per_speaker"], context["seed"])
         requests = _requests(find_selector(context["method"]), evidence, Budget.parse(context["budget"]), Budget(0))
     return request_labels(directory, requests, context)
 
@@ -95,16 +102,28 @@ def select_again(directory: PathLike, model: ModelSource | None = None, jobs: in
 def _store(out: PathLike) -> LabelStore:
     if Path(out).exists() and not Path(out).is_dir():
         raise UserError("is a file, not a folder", "Give a new folder, or that of an earlier selection.", out)
+    check_writable(Path(out) / STORE_NAME)
     return LabelStore(out)
 
 
-def _evidence(recognizer: Recognizer, corpus: Corpus, store: LabelStore, per_speaker: bool, seed: int) -> Evidence:
+def _check_apart(store: LabelStore, corpus: Corpus) -> None:
+    folders = {folder.resolve() for folder in {each.audio.parent for each in corpus}}
+    if not store.rounds and any(folder.is_relative_to(store.directory.resolve()) for folder in folders):
+        cause = "this folder holds the corpus's audio, and the clips and the sheet would pass for part of it"
+        raise UserError(cause, "Give --out a folder of its own.", store.directory)
+
+
+def _evidence(
+    model: Model, grammar: _Grammar, corpus: Corpus, store: LabelStore, per_speaker: bool, seed: int
+) -> Evidence:
+    """The checks come first, as a graph may take long to compile."""
     if not corpus:
         raise UserError("there is nothing to select from: the recordings hold only silence")
     if per_speaker:
         require_speakers(corpus)
     asked, texts = _earlier_rounds(store, corpus) if store.rounds else (frozenset(), {})
-    pool = Pool(recognizer, corpus, read_speech(recognizer.model, corpus))
+    speech = read_speech(model, corpus)
+    pool = Pool(open_recognizer(model, *grammar), corpus, speech)
     return Evidence(pool, per_speaker, seed, pool.human_labels(texts), asked)
 
 
@@ -114,7 +133,10 @@ def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], 
     if changed := [each.id for each in asked if _place(corpus.by_id.get(each.id, each)) != _place(each)]:
         cause = f"earlier rounds gave the ids {some_of(changed, 3)} to other audio than this corpus does"
         raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
-    import_own_sheet(store.directory)
+    if asked and not any(each.id in corpus.by_id for each in asked):  # No one corpus could be adapted to any more.
+        cause = "the earlier rounds are from another corpus"
+        raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
+    import_own_sheets(store.directory)
     return frozenset(each.id for each in asked), store.labels()
 
 
@@ -157,7 +179,7 @@ def _recognizer_sources(out: Path, recognizer: Recognizer, model: ModelSource, *
     if all(each is None or isinstance(each, str | os.PathLike) for each in (model, *grammar.values())):
         paths = {"model": model, **grammar}  # a name that is no file is that of a model in the package
         return {
-            key: each and str(Path(each).absolute() if Path(each).exists() else each) for key, each in paths.items()
+            key: each and str(Path(each).absolute() if Path(each).is_file() else each) for key, each in paths.items()
         }
     whole = recognizer.model
     if recognizer.grammar is not whole.adapted_grammar:

@@ -14,11 +14,12 @@ from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.methods import find_selector
 from asrcore.selection.oracle import ORACLE
 from asrcore.selection.selector import Selector
-from asrcore.workflow.experiment import MEMORY, Experiment
+from asrcore.workflow.experiments.experiment import MEMORY, Experiment
+from asrcore.workflow.experiments.outcome import Outcome
+from asrcore.workflow.experiments.points import simulated_points
+from asrcore.workflow.experiments.results_folder import write_results
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource
-from asrcore.workflow.outcome import Outcome
-from asrcore.workflow.points import simulated_points
-from asrcore.workflow.results_folder import write_results
+from asrcore.workflow.outputs import check_writable
 
 
 def simulate(
@@ -66,6 +67,7 @@ def simulate(
 
 def _check_replaceable(out: Path) -> None:
     """Results may replace those of an earlier simulation, but nothing else."""
+    check_writable(out / MEMORY)
     for name in () if (out / MEMORY).is_dir() else ("results.json", "report.html", "systems"):
         if (out / name).exists():
             raise UserError("exists, and is not from a simulation", "Give another folder with --out.", out / name)

@@ -20,11 +20,12 @@ from asrcore.parallel import workers
 from asrcore.phones import PhoneSet
 from asrcore.recognizer.model import DecodeSettings, Model
 from asrcore.recognizer.new_words import with_new_words
-from asrcore.recognizer.storage import check_replaceable, save_model
+from asrcore.recognizer.storage import save_model
 from asrcore.settings import convert, read_config
 from asrcore.training.pipeline import train_model
 from asrcore.training.settings import TrainSettings
 from asrcore.workflow.inputs import LexiconSource, LmSource, NamesSource, open_grammar, open_lexicon
+from asrcore.workflow.outputs import check_model_out
 
 _DIAGONAL_LM_WEIGHT = 13.0  # Full covariances give sharper scores, and take the larger default.
 
@@ -54,8 +55,7 @@ def train(
     Without a lexicon, words are pronounced as they are spelt, and Chinese by its pinyin. The model carries `names` or
     `lm` as its grammar, or else a trigram of the transcripts. `config` is a name, a TOML file, or the same tables.
     """
-    if out is not None:
-        check_replaceable(out)
+    check_model_out(out)
     corpus, grammar = read_corpus(corpus, channel=channel, allow_pipes=allow_pipes), open_grammar(names, lm)
     lexicon = _lexicon_by_rule(corpus) if lexicon is None else open_lexicon(lexicon)
     settings = _settings(config, corpus, lexicon)

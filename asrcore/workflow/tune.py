@@ -7,7 +7,7 @@ from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
 from asrcore.files import PathLike
 from asrcore.parallel import workers
-from asrcore.recognizer.storage import check_replaceable, save_model
+from asrcore.recognizer.storage import save_model
 from asrcore.recognizer.tuning import Tuning, fit_settings
 from asrcore.workflow.inputs import (
     LexiconSource,
@@ -18,6 +18,7 @@ from asrcore.workflow.inputs import (
     open_recognizer,
     read_speech,
 )
+from asrcore.workflow.outputs import check_model_out
 
 _LONGEST_SECONDS = 120  # the oracle's table grows with the square of the length
 
@@ -38,8 +39,7 @@ def tune(
 
     Nothing else in the model changes: it keeps its own grammar and lexicon.
     """
-    if out is not None:
-        check_replaceable(out)
+    check_model_out(out, model)
     model, corpus = open_model(model), read_corpus(corpus, channel=channel, allow_pipes=allow_pipes)
     if not (transcripts := corpus.transcripts()):
         raise UserError("the corpus has no transcripts", "Tune on transcribed speech that was not trained on.")

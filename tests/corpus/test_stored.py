@@ -15,7 +15,7 @@ def with_only_features(source, folder, form):
     folder.mkdir()
     for name in ("text", "utt2spk", "segments"):
         shutil.copy(source / name, folder)
-    asrcore.write_features(source, folder / form)
+    asrcore.features(source, folder / form)
     if form == "htk":
         (folder / "feats.scp").write_text("".join(f"{path.stem} htk/{path.name}\n" for path in folder.glob("htk/*")))
     return folder

@@ -16,7 +16,7 @@ from asrcore.cli import verbs
 from asrcore.corpus.labels import Answer, Request
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
-from asrcore.workflow.labels import export_labels, import_labels, request_labels
+from asrcore.workflow.labels import export_labels, import_labels, import_own_sheets, request_labels
 
 # Each id, and what a spreadsheet makes of it.
 REWRITTEN = {
@@ -176,12 +176,29 @@ def test_one_sheet_can_be_corrected_back_and_forth(select, tmp_path):
         assert store.labels() == {"a": text}
 
 
-@pytest.mark.parametrize(("typed", "imported"), [("two", {"a": "one", "b": "two"}), ("#NAME?", {})])
-def test_the_next_round_keeps_what_was_typed_into_the_last_sheet(select, typed, imported):
+def test_a_faulty_sheet_stops_the_next_round(select):
     store = select({"a": "", "b": ""})
-    before = save(store.directory / "to-label.csv", filled(store, "one", typed)).read_bytes()
+    save(store.directory / "to-label.csv", filled(store, "one", "#NAME?"))
+    with pytest.raises(UserError, match=r"to-label\.csv:3: .* formula"):
+        select({"c": ""})
+    assert store.rounds == 1
+
+
+def test_an_earlier_rounds_sheet_fills_gaps_and_undoes_nothing(select):
+    store = select({"a": "", "b": ""})
+    late = filled(store, "won", "two")
+    select({"c": ""})
+    store.record(Answer("a", "labelled", "one"))
+    save(store.directory / "to-label-1.csv", late)
+    import_own_sheets(store.directory)
+    assert store.labels() == {"a": "one", "b": "two"}
+
+
+def test_the_next_round_keeps_what_was_typed_into_the_last_sheet(select):
+    store = select({"a": "", "b": ""})
+    before = save(store.directory / "to-label.csv", filled(store, "one", "two")).read_bytes()
     select({"b": "", "c": ""})
-    assert store.labels() == imported
+    assert store.labels() == {"a": "one", "b": "two"}
     assert (store.directory / "to-label-1.csv").read_bytes() == before
     assert [row["id"] for row in rows_of(store)] == ["c"]
 
