@@ -5,12 +5,13 @@ NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR.
 import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.numpy
 
-from asrcore import NameList, UserError, load_model, save_model
+from asrcore import NameList, UserError, decode, load_model, read_corpus, save_model
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.language.kneser_ney import estimate
 from asrcore.recognizer import storage
@@ -57,6 +58,18 @@ def test_a_saved_model_is_the_same_model(request, tmp_path, kind, adapted):
         for ours, theirs in zip(model.gaussian_sets(speaker), loaded.gaussian_sets(speaker), strict=True):
             assert ours is theirs is None or np.array_equal(ours.natural, theirs.natural)
     assert Recognizer(loaded)(SAMPLES, 3) == Recognizer(model)(SAMPLES, 3)
+
+
+def test_a_format_1_model_opens_whole_and_gives_the_same_words():
+    folder = Path(__file__).parents[1] / "fixtures" / "model-v1"
+    model, speech = load_model(folder / "tiny.model"), read_corpus(folder / "speech.csv")
+    every = [*model.base, *model.adapted["ann"]]
+    assert [abs(each.means).mean() for each in every] == pytest.approx([1.12136, 1.16918, 0.97607, 1.09482], abs=1e-4)
+    assert {each.covariances.shape for each in every} == {(243, 12, 12)}
+    assert model.grammar.weights.tolist() == list(range(1, 38)) and model.adapted_grammar.order == 2
+    assert model.pauses["cheap"] == 0.391 and model.history[-1]["method"] == "map"
+    for each in (model, model.unadapted()):
+        assert {id: result.text for id, result in decode(each, speech, jobs=1).items()} == speech.transcripts()
 
 
 def write(path, header, arrays, version=storage.FORMAT_VERSION):
