@@ -104,8 +104,8 @@ class Pool:
     def _key(self) -> str:
         """Of everything in the recogniser that a result depends on."""
         model, front_end = self.model, self.model.front_end
-        sets = {None: model.base, **model.adapted}
-        gaussians = [(speaker, each.fingerprint) for speaker, pair in sets.items() for each in pair if each]
+        sets = [(None, model.base), *model.adapted.items()]
+        gaussians = [(speaker, each.fingerprint) for speaker, pair in sets for each in pair if each]
         search = self.grammar.fingerprint, model.lexicon.fingerprint, model.tree.fingerprint, model.decoding
         features = front_end.mean_scope, front_end.training_mean, front_end.projection
         return fingerprint(gaussians, search, sorted(model.pauses.items()), model.stay, *features)

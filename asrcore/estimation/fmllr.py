@@ -23,7 +23,8 @@ class TransformStatistics(NamedTuple):
     quadratic: np.ndarray  # (D, E, E) the matrices G_i
 
     def plus(self, other: "TransformStatistics", weight: float = 1.0) -> "TransformStatistics":
-        return TransformStatistics(*(mine + weight * theirs for mine, theirs in zip(self, other, strict=True)))
+        linear, quadratic = self.linear + weight * other.linear, self.quadratic + weight * other.quadratic
+        return TransformStatistics(self.beta + weight * other.beta, linear, quadratic)
 
 
 def fmllr_statistics(gaussians: Gaussians, frames: np.ndarray, shares: Shares) -> TransformStatistics:

@@ -24,7 +24,7 @@ class Contexts(NamedTuple):
     """The HMM states in context that the training data holds, and their statistics."""
 
     values: np.ndarray  # (N, 4) the left phone, the phone, the right phone and the position
-    index: np.ndarray  # (N,) which of the phone's states
+    hmm_state: np.ndarray  # (N,) which of the phone's states
     statistics: Statistics  # N rows
 
 
@@ -43,11 +43,11 @@ def learn_questions(phones: PhoneSet, contexts: Contexts) -> np.ndarray:
 
     centre, statistics = contexts.values[:, CENTRE], contexts.statistics
     last = np.zeros(len(phones), int)
-    np.maximum.at(last, centre, contexts.index)
+    np.maximum.at(last, centre, contexts.hmm_state)
     mean, variance = overall_moments(statistics)
     sounds = []
-    for wanted in (contexts.index == 0, contexts.index == last[centre] // 2, contexts.index == last[centre]):
-        members = (of_base[:, centre] & wanted).astype(np.float64)
+    for wanted in (0, last[centre] // 2, last[centre]):
+        members = (of_base[:, centre] & (contexts.hmm_state == wanted)).astype(np.float64)
         means = (members @ statistics.sums + mean) / (members @ statistics.occupancy + 1)[:, None]
         sounds.append(means / np.sqrt(variance))
     for points in (sounds[0], sounds[2], np.hstack(sounds)):
@@ -87,7 +87,7 @@ def grow_tree(
         members.append(rows)
         return len(nodes) - 1
 
-    root = stumps.roots[values[:, CENTRE], contexts.index]
+    root = stumps.roots[values[:, CENTRE], contexts.hmm_state]
     for node in range(stumps.state_count):
         add_leaf(np.flatnonzero(root == node))
     for _ in range(leaves - stumps.state_count):

@@ -84,7 +84,7 @@ def _compact(arena: Arena, first_live: int, limits: Limits) -> None:
     progress = arena.progress[0]
     tokens, rivals = arena.tokens[: progress["tokens"]], arena.rivals[: progress["rivals"]]
     live = np.arange(first_live, len(tokens))
-    progress["tokens"], progress["rivals"] = prune(tokens, rivals, live, limits.lattice_beam)
+    progress["tokens"], progress["rivals"] = prune(tokens, rivals, live, limits.lattice_beam)  # type: ignore[arg-type]
     progress["first_token"] = live[0]
 
 

@@ -106,7 +106,7 @@ def _find_rivals(model: Model, unigram: Grammar, part: Part, frames: np.ndarray)
         StateLattice(nowhere, nowhere, np.zeros(0, np.float32), start, np.full(1, JUNCTION, np.int16), np.zeros(0))
     ]
     end = 0
-    for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)):
+    for index in np.flatnonzero(~np.isnan(part.alignment.log_likelihoods)).tolist():
         rows = part.alignment.rows(index)
         trellis = search.run(graph, frames[rows], keep_all=True)
         if trellis.complete:

@@ -34,7 +34,7 @@ def test_the_first_split_is_the_planted_one(asks, members, dimension):
     contexts, _, _ = speech(lambda keys: 2.0 * np.isin(keys[:, asks], members), dimension, 10_000)
     tree, state_of = grown(contexts, 1)
     assert tree.nodes[STUMPS.roots[A, 0], ASKS] == asks
-    own = (contexts.values[:, CENTRE] == A) & (contexts.index == 0)
+    own = (contexts.values[:, CENTRE] == A) & (contexts.hmm_state == 0)
     planted = np.isin(contexts.values[own, asks], members)
     assert len(set(zip(state_of[own], planted, strict=True))) == len(set(state_of[own])) == 2
     assert (tree.phone_of_state[state_of] == contexts.values[:, CENTRE]).all()

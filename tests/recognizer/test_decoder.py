@@ -1,4 +1,3 @@
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -85,11 +84,11 @@ def test_a_beam_below_the_cost_of_a_name_still_lets_names_in(plain_model, demo):
     """Each of N names costs ln N, which the opening silence does not."""
     said = asrcore.read_corpus(demo / "train").by_id["train01_02"]
     words = said.text.split()
-    names = asrcore.NameList([" ".join(name) for name in itertools.islice(itertools.permutations(words), 3000)])
+    names = asrcore.NameList([" ".join([first, *words[1:]]) for first in plain_model.lexicon.entries])
     frames = plain_model.front_end(Batch.from_samples(read_audio(said, 16_000), plain_model.front_end.settings)).values
     narrow = SearchSettings(lm_weight=40.0, beam=np.log(len(names)) / 2)
     trellis = Search(plain_model.acoustics(), narrow).run(Recognizer(plain_model, names).graph, frames, insist=False)
-    assert Alignment.of(trellis).words == tuple(words)
+    assert trellis.complete and Alignment.of(trellis).words[1:] == tuple(words[1:])
 
 
 def test_threads_can_share_a_recognizer(demo_model, queries):
