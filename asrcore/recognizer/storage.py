@@ -1,4 +1,4 @@
-"""A model as one file: safetensors arrays and a JSON header. Nothing in it is code, and all of it is checked on loading.
+"""A model as one file: safetensors arrays and a JSON header. None of it is code, and loading checks all of it.
 
 docs/models.md gives the format.
 """

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from typing import get_args
 
-from asrcore.corpus.model import Corpus, Problem, report_problems, some_of
+from asrcore.corpus.model import Corpus, Problem, report_problems, some_of, stop_if_too_many
 from asrcore.errors import UserError
 from asrcore.features.batches import extract_speech
 from asrcore.features.settings import FeatureSettings
@@ -35,6 +35,7 @@ def train_model(corpus: Corpus, lexicon: Lexicon, features: FeatureSettings, set
     transcripts = {id: lexicon.split(text) for id, text in corpus.transcripts().items()}
     _check_words(transcripts, lexicon)
     data, problems = _read(corpus.subset(transcripts), transcripts, features, settings)
+    stop_if_too_many(problems, len(transcripts))
 
     checkpoints, order = Checkpoints(data, lexicon, settings), get_args(Stage)
     done, model, data, misfits = checkpoints.latest() or checkpoints.saved(_first_stage(data, lexicon, settings))

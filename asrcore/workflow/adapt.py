@@ -112,6 +112,8 @@ def adapt(
             require_speakers(corpus)
         answers = _Answers(corpus.transcripts()) if selection is None else _answers(LabelStore(selection), corpus)
         pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
+        if not per_speaker:
+            _refuse_hidden_speakers(pool)
         pool, human = _usable(pool.without(answers.unusable), answers.texts, adapter)
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
         proof = prove(pool, human, held_out, learn) if held_out else None
@@ -162,6 +164,13 @@ def _open_pool(
     speech = read_speech(model, corpus)
     hashes = utterance_hashes(speech)
     return Pool(open_recognizer(starting_point(model, hashes), names, lm, lexicon), corpus, speech), hashes
+
+
+def _refuse_hidden_speakers(pool: Pool) -> None:
+    """A speaker's own Gaussians come before everyone's, so adapting for everyone would change nothing for them."""
+    if own := sorted({each.speaker for each in pool.corpus if each.speaker and each.speaker in pool.model.adapted}):
+        cause = f"the model is already adapted to each of these speakers: {some_of(own)}"
+        raise UserError(cause, "Add --per-speaker, or start from the earlier model.")
 
 
 def _usable(pool: Pool, texts: Mapping[str, str], adapter: Adapter) -> tuple[Pool, dict[str, Label]]:

@@ -11,7 +11,6 @@ from asrcore.features.batches import Batch
 from asrcore.files import PathLike
 from asrcore.parallel import workers
 from asrcore.recognizer.decoder import Recognizer
-from asrcore.recognizer.groups import hear
 from asrcore.report.explain import write_explanation
 from asrcore.report.explanation import Explanation, Hearing
 from asrcore.report.model_plots import check_versions
@@ -79,7 +78,7 @@ def _samples(utterance: Utterance, recognizer: Recognizer) -> np.ndarray:
 def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
     model, batch = recognizer.model, recognizer.normalise_batch(batch)
     index = [each.id for each in batch.utterances].index(id)
-    group = next(group for group in hear(model, batch) if index in group.members)
+    group = next(group for group in recognizer.fitted_groups(batch, model.front_end(batch)) if index in group.members)
     frames = group.frames.of(index)
     free_words = msgspec.structs.replace(model.decoding, word_penalty=0.0)  # which forward-backward needs
     trellises = {

@@ -135,3 +135,9 @@ def test_the_command(demo, demo_model_file, tmp_path):
     assert result.exit_code == 0 and result.stdout.startswith("Adapted by map")
     speakers = {utterance.speaker for utterance in asrcore.read_corpus(demo / "test")}
     assert asrcore.load_model(tmp_path / "a.model").adapted.keys() == speakers
+
+
+def test_adapting_for_everyone_is_refused_where_the_speakers_own_models_would_hide_it(demo_model, corpus):
+    each_own = asrcore.adapt(demo_model, corpus[::2], method="map", per_speaker=True).model
+    with pytest.raises(asrcore.UserError, match="already adapted to each of these speakers"):
+        asrcore.adapt(each_own, corpus[1::2], method="map")
