@@ -10,10 +10,9 @@
 import numpy as np
 
 from asrcore.acoustic.likelihood import log_likelihoods
-from asrcore.language.word_graph import WordGraph
 from asrcore.phones import MOST_STATES, POSITIONS
 from asrcore.report.style import new_figure
-from asrcore.search.alignment import Alignment
+from asrcore.search.alignment import Alignment, transcript_graph
 from asrcore.search.compile import compile_graph
 from asrcore.search.forward_backward import state_posteriors
 from asrcore.search.viterbi import Search, SearchSettings
@@ -22,7 +21,7 @@ from asrcore.textbook.classroom import aligned_speech, demo_model, show
 
 model = demo_model()
 frames, truth = aligned_speech("test")["test01_02"]
-graph = compile_graph(WordGraph.chain(truth.words), model.lexicon, model.tree, model.pauses)
+graph = compile_graph(transcript_graph([truth.words])[0], model.lexicon, model.tree, model.pauses)
 hmm, nodes = plain.hmm_of(graph, model.stay)
 states = graph.nodes["state"][nodes]
 scores = log_likelihoods(model.base.plain, frames)[:, states].astype(float)
