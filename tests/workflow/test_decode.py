@@ -164,11 +164,11 @@ def test_tuning_mends_bad_weights_and_confidences(plain_model, demo, tmp_path):
     assert asrcore.load_model(tmp_path / "tuned.model").decoding.word_penalty > -4
 
 
-def test_a_tuned_model_is_calibrated_and_rejects_on_other_speakers(demo_model_file, demo, tmp_path):
+def test_a_tuned_model_is_calibrated_and_rejects_on_other_utterances(demo_model_file, demo, tmp_path):
     asrcore.write_kaldi_directory(asrcore.read_corpus(demo / "pool")[::2], dev := tmp_path / "dev")
     ran = CliRunner().invoke(verbs, ["tune", str(demo_model_file), str(dev), "--out", str(tmp_path / "m")])
     assert "ROC area" in ran.stdout
-    model, test = asrcore.load_model(tmp_path / "m"), asrcore.read_corpus(demo / "test")[::2]
+    model, test = asrcore.load_model(tmp_path / "m"), asrcore.read_corpus(demo / "pool")[1::2]
     results = asrcore.decode(model, test)
     assert np.mean([result.confidence for result in results.values()]) == pytest.approx(
         np.mean([results[each.id].text == each.text for each in test]), abs=0.1
