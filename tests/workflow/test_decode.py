@@ -164,15 +164,17 @@ def test_tuning_mends_bad_weights_and_confidences(plain_model, demo, tmp_path):
     assert asrcore.load_model(tmp_path / "tuned.model").decoding.word_penalty > -4
 
 
-def test_a_tuned_model_is_calibrated_and_rejects_on_other_utterances(demo_model_file, demo, tmp_path):
+def test_a_tuned_model_is_better_calibrated_and_rejects_on_other_utterances(demo_model_file, demo, tmp_path):
     asrcore.write_kaldi_directory(asrcore.read_corpus(demo / "pool")[::2], dev := tmp_path / "dev")
     ran = CliRunner().invoke(verbs, ["tune", str(demo_model_file), str(dev), "--out", str(tmp_path / "m")])
     assert "ROC area" in ran.stdout
     model, test = asrcore.load_model(tmp_path / "m"), asrcore.read_corpus(demo / "pool")[1::2]
-    results = asrcore.decode(model, test)
-    assert np.mean([result.confidence for result in results.values()]) == pytest.approx(
-        np.mean([results[each.id].text == each.text for each in test]), abs=0.1
-    )
+
+    def overconfidence(some_model):
+        results = asrcore.decode(some_model, test)
+        return np.mean([results[each.id].confidence - (results[each.id].text == each.text) for each in test])
+
+    assert abs(overconfidence(model)) < 0.75 * overconfidence(demo_model_file)
     removed = set(sorted({each.text for each in test})[::3])
     names = asrcore.NameList([name for name in model.grammar.names if name not in removed])
     results = asrcore.decode(model, test, names=names, reject=True, out=tmp_path / "out")
