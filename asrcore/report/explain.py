@@ -8,7 +8,7 @@ import numpy as np
 import soundfile
 from matplotlib.figure import Figure
 
-from asrcore.acoustic.likelihood import log_likelihoods
+from asrcore.acoustic.likelihood import some_log_likelihoods
 from asrcore.features.extract import static_features
 from asrcore.files import PathLike
 from asrcore.report import explain_plots as plots
@@ -67,12 +67,13 @@ def _search_figures(heard: Hearing) -> dict[str, Figure]:
 def _change_figures(before: Hearing, after: Hearing, speaker: str | None) -> dict[str, Figure]:
     """Both models score the same frames along the adapted model's path, so that only the Gaussians differ."""
     path, normalised = after.alignment.states, after.is_normalised
-    old = log_likelihoods(before.model.acoustics(speaker, normalised).gaussians, after.frames)
+    versions, times = (each.model.acoustics(speaker, normalised) for each in (before, after)), np.arange(len(path))
+    old, new = (some_log_likelihoods(each.gaussians, after.frames, times, path) for each in versions)
     gsd = state_changes(before.model, after.model, speaker, normalised)
     moved_most = max(path, key=(gsd * after.model.tree.is_speech).item, default=0)
     return {
         "adapted_alignment": plots.plot_alignment(after),
-        "gain": plots.plot_gain(after, (after.scores - old)[np.arange(len(path)), path]),
+        "gain": plots.plot_gain(after, new - old),
         "gsd": plot_gsd(before.model, gsd, np.unique(path)),
         "state": plot_state(before.model, moved_most, after.model, speaker, normalised),
     }

@@ -127,23 +127,18 @@ def plot_scores(heard: Hearing) -> Figure:
     return figure
 
 
-def _emitting(heard: Hearing, tokens: np.ndarray) -> np.ndarray:
-    return tokens[heard.trellis.graph.nodes["state"][tokens["node"]] != JUNCTION]
-
-
 @styled()
 def plot_trellis(heard: Hearing) -> Figure:
     """How many tokens lie how far behind each frame's best one, and where the path that won lay."""
-    every, beam, count = heard.trellis.tokens, heard.model.decoding.beam, len(heard.frames)
-    path = [len(every) - 1]
+    tokens, census, beam = heard.trellis.tokens, heard.census, heard.model.decoding.beam
+    path = [len(tokens) - 1]
     while path[-1] > 0:
-        path.append(every["back"][path[-1]])
-    tokens, winner = _emitting(heard, every), _emitting(heard, every[path[::-1]])
-    top = 1.12 * max(beam, tokens["cost"].max(initial=0))
-    cells = tokens["frame"].astype(np.int64) * 56 + (tokens["cost"] * (56 / top)).astype(np.int64)
-    crowd = np.bincount(cells, minlength=count * 56).reshape(count, 56)
+        path.append(tokens["back"][path[-1]])
+    winner = tokens[path[::-1]][heard.trellis.best_path()["state"] != JUNCTION]
+    highest = max(beam / census.step, np.flatnonzero(census.counts.any(axis=0)).max(initial=0))
+    crowd = census.counts[:, : round(1.15 * highest)]
     look = {"cmap": "Blues", "norm": LogNorm(0.4, 2 * crowd.max() + 1)}
-    figure, axes = _image(crowd, _shift(heard), 2.0, "cost above the best", (0, top), **look)
+    figure, axes = _image(crowd, _shift(heard), 2.0, "cost above the best", (0, crowd.shape[1] * census.step), **look)
     axes.plot((winner["frame"] + 0.5) * _shift(heard), winner["cost"], color=RED, clip_on=False)
     axes.axhline(beam, color=INK, linestyle="--", linewidth=0.8)
     axes.annotate("beam", (0, beam), (4, 3), textcoords="offset points")
@@ -152,7 +147,7 @@ def plot_trellis(heard: Hearing) -> Figure:
 
 @styled()
 def plot_tokens(heard: Hearing) -> Figure:
-    counts = np.bincount(_emitting(heard, heard.trellis.tokens)["frame"], minlength=len(heard.frames))
+    counts = heard.census.counts.sum(axis=1)
     figure, axes = _panel_for(heard, 0.7, "tokens")
     axes.fill_between(_times(len(counts), _shift(heard)), counts, color=GREY, alpha=0.5, linewidth=0)
     axes.set_ylim(bottom=0)

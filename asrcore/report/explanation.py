@@ -12,7 +12,26 @@ from asrcore.estimation.statistics import Posteriors
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.results import Result
 from asrcore.search.alignment import Alignment
+from asrcore.search.graph import JUNCTION, Graph
 from asrcore.search.trellis import Trellis
+
+_STEPS_A_BEAM = 50
+
+
+class Census:
+    """How many of a search's tokens lie how far behind each frame's best one. It keeps the counts, not the tokens."""
+
+    def __init__(self, graph: Graph, frame_count: int, beam: float) -> None:
+        self._states, self.step = graph.nodes["state"], beam / _STEPS_A_BEAM
+        self.counts = np.zeros((frame_count, 4 * _STEPS_A_BEAM), np.int32)  # A search may end up four times as wide.
+
+    def add(self, tokens: np.ndarray) -> None:
+        if len(tokens) and tokens[0]["back"] < 0:  # The search begins, or begins again with a wider beam.
+            self.counts[:] = 0
+        for some in np.array_split(tokens, 32):
+            some = some[self._states[some["node"]] != JUNCTION]
+            steps = np.minimum(some["cost"] / self.step, self.counts.shape[1] - 1).astype(np.int32)
+            np.add.at(self.counts, (some["frame"], steps), np.int32(1))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,8 +42,9 @@ class Hearing:
     frames: np.ndarray  # (T, D) what the Gaussians score
     is_normalised: bool  # whether the frames went through fMLLR
     gaussians: Gaussians
-    trellis: Trellis  # with every token
-    posteriors: Posteriors | None  # None if no path reached the end
+    census: Census  # of every token
+    trellis: Trellis  # the paths within the lattice beam
+    posteriors: Posteriors | None  # over those; None if no path reached the end
     result: Result  # with its lattice
 
     @cached_property

@@ -36,3 +36,13 @@ class Graph:
     arcs: np.ndarray  # of ARC
     starts: np.ndarray  # the junctions where a search may begin: one for a grammar, one each for a set of transcripts
     words: tuple[str, ...]
+
+    def part(self, kept: np.ndarray) -> "Graph":
+        """Only these nodes, which ascend and include END and a start, with the arcs between them."""
+        nodes = self.nodes[kept]
+        leaving = [self.arcs[first:end] for first, end in nodes[["first_arc", "end_arc"]].tolist()]
+        arcs = np.concatenate(leaving, dtype=ARC)
+        is_kept, edges = np.isin(arcs["target"], kept), np.cumsum([0, *map(len, leaving)])
+        edges, arcs = np.append(0, is_kept.cumsum())[edges], arcs[is_kept]
+        nodes["first_arc"], nodes["end_arc"], arcs["target"] = edges[:-1], edges[1:], kept.searchsorted(arcs["target"])
+        return Graph(nodes, arcs, kept.searchsorted(self.starts[np.isin(self.starts, kept)]), self.words)

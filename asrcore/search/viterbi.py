@@ -1,7 +1,8 @@
 """Beam search over a graph, for decoding and for alignment alike."""
 
 import threading
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, ClassVar
 
 import msgspec
 import numpy as np
@@ -28,12 +29,17 @@ class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     beam: _Positive = 15.0
     max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 4000
     lattice_beam: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 6.0
+    look_ahead: ClassVar[float] = 0.0  # see `token_passing`
 
 
 class Search:
     """Searches with one model and one set of settings. It holds scratch space, so each thread needs its own."""
 
-    def __init__(self, model: AcousticModel, settings: SearchSettings) -> None:
+    def __init__(
+        self, model: AcousticModel, settings: SearchSettings, watch: Callable[[np.ndarray], None] = lambda tokens: None
+    ) -> None:
+        """`watch` is shown every token once, some whole frames at a time, before the useless ones are dropped."""
+        self._watch = watch
         self._scorer = Scorer.of(model.gaussians)
         self._dimension = model.gaussians.dimension
         self._settings = settings
@@ -53,7 +59,7 @@ class Search:
         frames = np.ascontiguousarray(frames, np.float32)
         for widening in (1, 2, 4) if insist else (1,):
             beam, lattice_beam = np.float32(self._settings.beam * widening), np.float32(self._settings.lattice_beam)
-            limits = Limits(beam, self._settings.max_active * widening, lattice_beam)
+            limits = Limits(beam, self._settings.max_active * widening, lattice_beam, np.float32(self._settings.look_ahead))
             trellis = self._run_once(graph, frames, start, limits, keep_all)
             if trellis.complete:
                 break
@@ -63,13 +69,16 @@ class Search:
         arena = _arena(len(graph.nodes))
         arena.tokens[0] = (graph.starts[start], 0, -1, 0.0, 0.0)
         arena.progress[0] = (0, 0, 1, 0, 0.0, np.inf)
-        progress = arena.progress[0]
+        progress, shown = arena.progress[0], 0
         while not pass_tokens(graph.nodes, graph.arcs, frames, self._scorer, self._costs, limits, arena):
+            self._watch(arena.tokens[shown : progress["tokens"]])
             if not keep_all:
                 _compact(arena, progress["first_token"], limits)
+            shown = progress["tokens"]
             if max(progress["tokens"], progress["rivals"]) > len(arena.tokens) // 2:
                 tokens, rivals = (np.resize(array, 2 * len(array)) for array in (arena.tokens, arena.rivals))
                 arena = arena._replace(tokens=tokens, rivals=rivals)
+        self._watch(arena.tokens[shown : progress["tokens"]])
         complete = close_trellis(graph.nodes, len(frames), arena)
         if not keep_all:
             _compact(arena, progress["tokens"] - 1, limits)
@@ -94,8 +103,8 @@ def _arena(node_count: int) -> Arena:
         _thread.arena = Arena(
             slots=np.zeros(2 * node_count, np.uint32),
             candidates=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
-            to_states=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
-            to_junctions=np.empty(_MOST_CANDIDATES, token_passing.CANDIDATE),
+            to_states=np.empty(_MOST_CANDIDATES, token_passing.MOVE),
+            to_junctions=np.empty(_MOST_CANDIDATES, token_passing.MOVE),
             waiting=np.empty(_MOST_CANDIDATES, token_passing.WAITING),
             arrivals=np.empty(_MOST_CANDIDATES, token_passing.ARRIVAL),
             levels=np.full(MOST_LEVELS, -1, np.int32),

@@ -3,22 +3,26 @@
 import msgspec
 import numpy as np
 
+from asrcore.acoustic.model import AcousticModel
 from asrcore.corpus.audio import duration, read_audio
 from asrcore.corpus.model import Corpus, Utterance, some_of
 from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
+from asrcore.estimation.statistics import Posteriors
 from asrcore.features.batches import Batch
 from asrcore.files import PathLike
 from asrcore.parallel import workers
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.report.explain import write_explanation
-from asrcore.report.explanation import Explanation, Hearing
+from asrcore.report.explanation import Census, Explanation, Hearing
 from asrcore.report.model_plots import check_versions
 from asrcore.search.forward_backward import state_posteriors
-from asrcore.search.viterbi import Search
+from asrcore.search.graph import JUNCTION
+from asrcore.search.trellis import Trellis
+from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
 
-LONGEST_SECONDS = 40  # Every token of the search is kept.
+LONGEST_SECONDS = 40  # The pictures are then twelve screens wide.
 _NBEST = 10
 
 
@@ -80,12 +84,18 @@ def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
     index = [each.id for each in batch.utterances].index(id)
     group = next(group for group in recognizer.fitted_groups(batch, model.front_end(batch)) if index in group.members)
     frames = group.frames.of(index)
-    free_words = msgspec.structs.replace(model.decoding, word_penalty=0.0)  # which forward-backward needs
-    trellises = {
-        settings: Search(group.acoustics, settings).run(recognizer.graph, frames, keep_all=True)
-        for settings in dict.fromkeys([model.decoding, free_words])
-    }
-    posteriors = state_posteriors(trellises[free_words]) if trellises[free_words].complete else None
+    census = Census(recognizer.graph, len(frames), model.decoding.beam)
+    trellis = Search(group.acoustics, model.decoding, census.add).run(recognizer.graph, frames)
+    posteriors = _posteriors(trellis, group.acoustics, frames, model.decoding) if trellis.complete else None
     (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
-    gaussians = group.acoustics.gaussians
-    return Hearing(model, frames, group.is_normalised, gaussians, trellises[model.decoding], posteriors, result)
+    return Hearing(model, frames, group.is_normalised, group.acoustics.gaussians, census, trellis, posteriors, result)
+
+
+def _posteriors(trellis: Trellis, model: AcousticModel, frames: np.ndarray, settings: SearchSettings) -> Posteriors:
+    """Forward-backward needs every token, so it searches again, and only where the trellis went."""
+    graph = trellis.graph.part(np.unique(trellis.tokens["node"]))
+    # It also needs the word penalty to be in the arcs.
+    entered = graph.nodes[graph.arcs["target"]]
+    graph.arcs["cost"] += settings.word_penalty * ((entered["state"] == JUNCTION) & (entered["label"] >= 0))
+    settings = msgspec.structs.replace(settings, word_penalty=0.0)
+    return state_posteriors(Search(model, settings).run(graph, frames, keep_all=True))
