@@ -4,13 +4,14 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import pickle
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,16 +42,40 @@ def inner(function: Function) -> Function:
 class _KernelCache(FunctionCache):
     """numba's own cache watches only the kernel's file, and stops the program when the disk is full."""
 
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         ingredients = {_source_digest(__file__), *_ingredients(self._py_func, set())}
-        return (*super()._index_key(signature, codegen), *sorted(ingredients))
+        return (*super()._index_key(signature, codegen), bool(numba.core.config.BOUNDSCHECK), *sorted(ingredients))
 
     def save_overload(self, signature: Any, data: Any) -> None:
-        try:
+        with contextlib.suppress(OSError):
             super().save_overload(signature, data)
-        except OSError:
-            with contextlib.suppress(OSError):
-                self.flush()  # The index is written first, and must not point at an older version's code.
+
+
+class _CheckedFiles(IndexDataCacheFile):
+    """numba numbers a kernel's files, and writes their index first, with no lock and no flush to disk.
+
+    After a kill, or two processes compiling at once, the index may point at other code. So each file says what it is.
+    """
+
+    def save(self, key: Any, data: Any) -> None:
+        super().save(key, (self._source_stamp, key, data))
+
+    def load(self, key: Any) -> Any:
+        with contextlib.suppress(EOFError, pickle.UnpicklingError):
+            if (found := super().load(key)) and found[:2] == (self._source_stamp, key):
+                return found[2]
+        return None
+
+    def _load_index(self) -> Any:
+        try:
+            return super()._load_index()
+        except (OSError, EOFError, pickle.UnpicklingError):
+            return {}
 
 
 def _ingredients(function: Any, seen: set[Any]) -> Iterator[str]:

@@ -152,6 +152,17 @@ def test_a_kernel_is_compiled_again_when_another_file_changes_it_even_on_a_full_
     assert run_kernels(tmp_path, 3) == ["30 compiled", "13 compiled", "10 cached"]
 
 
+def test_a_kernel_cache_that_is_crossed_cut_or_without_bounds_checks_is_not_used(tmp_path):
+    cache = tmp_path / "kernels"
+    options = {"NUMBA_CACHE_DIR": str(cache), "NUMBA_BOUNDSCHECK": "0"}
+    run_kernels(tmp_path, 2, **options)
+    (calling,), (stepping,), (index,) = map(cache.rglob, ("*calling*.nbc", "*stepping*.nbc", "*unrelated*.nbi"))
+    calling.write_bytes(stepping.read_bytes())
+    index.write_bytes(b"")
+    assert run_kernels(tmp_path, 2, **options) == ["20 compiled", "12 cached", "10 compiled"]
+    assert run_kernels(tmp_path, 2, **options | {"NUMBA_BOUNDSCHECK": "1"})[1] == "12 compiled"
+
+
 def test_kernels_run_where_nothing_is_writable(tmp_path):
     blocked = tmp_path / "__pycache__"
     blocked.touch()  # A file in the way stops even root.
