@@ -24,7 +24,7 @@ from asrcore.recognizer.model import Model
 
 _TEXT_WEIGHT = 30  # as if the text had been seen this often, which leaves a twentieth for departures from it
 _ANCHOR = 3  # words
-_MOST_REPEATS = 50  # an anchor that is commoner says nothing about the place
+_MOST_PLACES = 50  # of a commoner anchor, only those nearest to where the reading has got to are tried
 _LONGEST_SLIP = 6  # words, of a disagreement inside a passage
 _SHORTEST_PASSAGE = 8  # words; fewer may agree by chance
 _MARGIN = 0.25  # seconds of pause, kept at each end of an utterance
@@ -65,7 +65,7 @@ def read_stretches(model: Model, pieces: Sequence[Utterance], speech: Speech, te
     matches = enumerate(matching_words([word.key for word in heard], text))
     for _, run in itertools.groupby(matches, lambda m: (m[1][0] - m[0], m[1][1] - m[0], heard[m[1][0]].piece.id)):
         words = [heard[place] for _, (place, _) in run]
-        if len(words) > 1:
+        if len(words) > 1 or len(results[words[0].piece.id].words) == 1:
             piece, start, end = words[0].piece, round(words[0].start, 2), round(words[-1].end, 2)
             id = f"{piece.id}-{round(100 * (start - piece.start)):04}"
             spelt = " ".join(model.lexicon.spellings[word.key] for word in words)
@@ -102,12 +102,13 @@ def matching_words(heard: Sequence[str], text: Sequence[str]) -> list[Match]:
 def _anchors(heard: Sequence[str], text: Sequence[str]) -> list[Match]:
     """The longest common subsequence of the trigrams, as the longest rising chain of places (Hunt and Szymanski)."""
     places = defaultdict(list)
-    for place in reversed(range(len(text) - _ANCHOR + 1)):
-        places[tuple(text[place : place + _ANCHOR])].append(place)
+    size = min(_ANCHOR, len(text))
+    for place in range(len(text) - size + 1):
+        places[tuple(text[place : place + size])].append(place)
     chains: list[tuple] = []  # for each length, the chain that ends earliest in the text: (place, index, the rest)
     for index in range(len(heard)):
-        found = places.get(tuple(heard[index : index + _ANCHOR]), [])
-        for place in found if len(found) <= _MOST_REPEATS else ():
+        found = places.get(tuple(heard[index : index + size]), [])
+        for place in reversed(_nearest(found, chains[-1][0] if chains else 0)):
             length = bisect.bisect_left(chains, place, key=lambda chain: chain[0])
             if length == len(chains) or place < chains[length][0]:
                 chains[length : length + 1] = [(place, index, chains[length - 1] if length else ())]
@@ -116,6 +117,11 @@ def _anchors(heard: Sequence[str], text: Sequence[str]) -> list[Match]:
         place, index, chain = chain
         anchors.append((index, place))
     return anchors[::-1]
+
+
+def _nearest(places: list[int], reached: int) -> list[int]:
+    first = max(min(bisect.bisect(places, reached) - _MOST_PLACES // 2, len(places) - _MOST_PLACES), 0)
+    return places[first : first + _MOST_PLACES]
 
 
 def _agreement(heard: Sequence[str], text: Sequence[str], start: Match, end: Match) -> list[Match]:

@@ -7,7 +7,7 @@ import soundfile
 from praatio import textgrid
 
 import asrcore
-from asrcore.corpus.audio import read_audio
+from asrcore.corpus.audio import duration, read_audio
 from asrcore.corpus.timed import Track, read_ctm, read_mlf
 from asrcore.errors import UserError
 from asrcore.language.lexicon import Lexicon
@@ -96,6 +96,28 @@ def test_matching_finds_a_chapter_in_a_whole_book():
     matches = matching_words(heard, book)
     assert sum(places[index] == place for index, place in matches) > 950
     assert sum(places[index] != place for index, place in matches) < 10
+
+
+@pytest.mark.parametrize("query", ["a", "a b", "a b c d"])
+def test_matching_follows_a_text_that_repeats_itself(query):
+    text = query.split() * 1000
+    heard = [word if n % 50 else "slip" for n, word in enumerate(text, 25)]
+    matches = matching_words(heard, text)
+    assert len(matches) >= len(heard) - 3 * heard.count("slip"), "a slip spoils three trigrams"
+    assert all(heard[index] == text[place] for index, place in matches)
+
+
+@pytest.mark.parametrize(("repeats", "pause"), [(60, 0), (5, 10), (1, 45)])
+def test_a_long_recording_of_one_word_is_aligned(plain_model, demo, tmp_path, repeats, pause):
+    query = next(each for each in asrcore.read_corpus(demo / "pool") if " " not in each.text)
+    samples = np.pad(read_audio(query, RATE), (0, pause * RATE))
+    soundfile.write(tmp_path / "a.wav", np.tile(samples, repeats), RATE)
+    (tmp_path / "a.txt").write_text(f"{query.text}\n" * repeats)
+    aligned = asrcore.align(plain_model, tmp_path)
+    words = [word.later(each.start) for each in aligned.corpus for word in aligned.timings[each.id].words]
+    middles = np.array([(word.start + word.end) / 2 for word in words])
+    assert len(words) == repeats
+    assert (abs(middles - len(samples) / RATE * np.arange(repeats) - duration(query) / 2) < duration(query) / 2).all()
 
 
 def test_a_books_typography_is_undone():
