@@ -25,6 +25,12 @@ def private_cache(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def effort():
+    """How many times their usual rounds the tests of damaged input run."""
+    return int(os.environ.get("ASRCORE_FUZZ", "1"))
+
+
+@pytest.fixture(scope="session")
 def demo():
     """The synthetic voice-search corpus."""
     return DATA / "demo"

@@ -19,9 +19,9 @@ log = logging.getLogger(__name__)
 _FAINT_PEAK = 0.1  # a fainter clip is amplified to this, by 40 dB at most
 
 
-def write_clips(directory: Path, requests: Sequence[Request]) -> None:
-    """Write those of the clips that are missing."""
-    paths = {r.utterance: directory / r.clip for r in requests if not (directory / r.clip).exists()}
+def write_clips(directory: Path, requests: Sequence[Request], afresh: bool = False) -> None:
+    """Write those of the clips that are missing or, `afresh`, all of them."""
+    paths = {r.utterance: directory / r.clip for r in requests if afresh or not (directory / r.clip).exists()}
     utterances = sorted(paths, key=lambda utterance: (utterance.audio, utterance.start))
     problems = []
     for _, group in itertools.groupby(utterances, lambda utterance: utterance.audio):

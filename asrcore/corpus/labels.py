@@ -99,9 +99,12 @@ class LabelStore:
     @property
     def rounds(self) -> int:
         """How many rounds have been asked for: 0 if the folder is not a selection yet."""
-        if not self.path.exists() or self.path.stat().st_size == 0:
+        if not self.path.exists():
             return 0
-        with self._transaction() as db:
+        with self._connection() as db:  # Reading rolls back a first round that was cut short, and leaves no tables.
+            if _is_blank(db):
+                return 0
+            self._check_format(db)
             return db.execute("SELECT count(*) FROM rounds").fetchone()[0]
 
     @property
@@ -192,16 +195,21 @@ class LabelStore:
             raise UserError(
                 f"not a selection: it has no {STORE_NAME}", "Make one with `asrcore select`.", self.directory
             )
+        with self._connection() as db:
+            db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            if create and _is_blank(db):
+                _create_tables(db)
+            self._check_format(db)
+            yield db
+            db.execute("COMMIT")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             with closing(sqlite3.connect(self.path, timeout=30, isolation_level=None)) as db:
                 db.execute("PRAGMA foreign_keys = ON")
                 db.execute("PRAGMA synchronous = EXTRA")  # a commit survives a power cut, too
-                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                if create and db.execute("PRAGMA schema_version").fetchone()[0] == 0:
-                    _create_tables(db)
-                self._check_format(db)
                 yield db
-                db.execute("COMMIT")
         except sqlite3.OperationalError as error:
             remedy = "Check that the disk has room and that you may write to the folder."
             raise UserError(f"cannot use the label store: {error}", remedy, self.path) from error
@@ -216,6 +224,10 @@ class LabelStore:
         if version > FORMAT_VERSION:
             cause = f"a newer asrcore wrote this label store (format {version}; this one reads {FORMAT_VERSION})"
             raise UserError(cause, "Upgrade asrcore.", self.path)
+
+
+def _is_blank(db: sqlite3.Connection) -> bool:
+    return db.execute("PRAGMA schema_version").fetchone()[0] == 0
 
 
 def _create_tables(db: sqlite3.Connection) -> None:

@@ -16,6 +16,7 @@ from asrcore.cli import verbs
 from asrcore.corpus.labels import Answer, Request
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
+from asrcore.files import read_table
 from asrcore.workflow.labels import export_labels, import_labels, import_own_sheets, request_labels
 
 # Each id, and what a spreadsheet makes of it.
@@ -244,13 +245,13 @@ def test_label_studio_tasks_go_out_and_come_back(select, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.json"])
-def test_damaged_files_give_a_message_or_keep_labels_with_their_utterances(select, tmp_path, name):
+def test_damaged_files_give_a_message_or_keep_labels_with_their_utterances(select, tmp_path, name, effort):
     store, rng = select({"first": "x", "other": "y"}), random.Random(0)
     tasks = [{"data": {"utterance": id}, "annotations": [annotation(1, id * 3)]} for id in ("first", "other")]
     (tmp_path / "a.json").write_text(json.dumps(tasks))
     save(tmp_path / "a.csv", filled(store, "first" * 3, "other" * 3))
     whole = (tmp_path / name).read_bytes()
-    for _ in range(80):
+    for _ in range(80 * effort):
         at = rng.randrange(len(whole))
         (tmp_path / name).write_bytes(
             whole[:at] + rng.choice([b"", b",", b'"', b"\n", b"\xff", b"0"]) + whole[at + 1 :]
@@ -272,3 +273,30 @@ def test_the_command_imports_and_exports_but_overwrites_nothing(select, tmp_path
     assert (tmp_path / "text").read_text() == "a one\n"
     assert second.exit_code == 2
     assert "exists already" in second.stderr
+
+
+def stopped(select, monkeypatch, where, guesses, **options):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(f"asrcore.workflow.labels.{where}", lambda *_: 1 / 0)
+        select(guesses, **options)
+
+
+def asked_in(sheet):
+    return [row["id"] for _, row in read_table(sheet, ["id"])]
+
+
+def test_a_round_that_was_stopped_once_recorded_is_finished_by_the_same_call(select, monkeypatch):
+    stopped(select, monkeypatch, "write_sheet", {"a": "x"})
+    store = select({"b": "x"})  # A selector would now pass over "a".
+    assert (store.rounds, asked_in(store.directory / "to-label.csv")) == (1, ["a"])
+    stopped(select, monkeypatch, "write_sheet", {"b": "x"})
+    select({"c": "x"}, names=["another grammar"])
+    sheets = ("to-label-1.csv", "to-label-2.csv", "to-label.csv")
+    assert [asked_in(store.directory / name) for name in sheets] == [["a"], ["b"], ["c"]]
+
+
+def test_the_clips_of_a_round_that_was_never_recorded_are_not_played(select, monkeypatch, tmp_path):
+    stopped(select, monkeypatch, "LabelStore.add_round", {"a": "x"})
+    soundfile.write(tmp_path / "recording.wav", [0.25] * 16000, 16000)
+    store = select({"a": "x"})
+    assert set(soundfile.read(store.directory / store.requests()[0].clip)[0]) == {0.25}

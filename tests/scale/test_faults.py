@@ -18,6 +18,7 @@ from click.testing import CliRunner
 import asrcore
 from asrcore.cache import cache_directory
 from asrcore.cli import verbs
+from asrcore.corpus.labels import Request
 from asrcore.training import checkpoints
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -131,9 +132,22 @@ def test_a_kill_or_a_full_disk_in_the_middle_of_a_file_leaves_whole_files_or_non
             shutil.rmtree(out, ignore_errors=True)
             assert exit_status(partial(run_with_limit, seeded.randrange(size), action)) == status
             assert outputs(out, content).items() <= whole.items()
-            again = finished()
-            # A selection that was recorded before the fault stays, and the command adds a second round to it.
-            assert again.keys() >= whole.keys() if verb == "select" else again == whole
+            assert finished() == whole
+
+
+def test_a_store_whose_first_round_was_cut_short_is_a_new_one(tmp_path):
+    store, requests = asrcore.LabelStore(tmp_path), [Request(asrcore.Utterance("a", tmp_path / "a.wav"))]
+
+    def cut_short():
+        signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+        store.add_round(requests, {})
+
+    assert exit_status(cut_short) == -signal.SIGXFSZ
+    assert store.path.stat().st_size > 0
+    assert store.rounds == 0
+    assert [request.round for request in store.add_round(requests, {})] == [1]
 
 
 def test_ctrl_c_stops_training_within_two_seconds(demo, tmp_path):
