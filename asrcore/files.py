@@ -10,6 +10,7 @@ import lzma
 import math
 import os
 import re
+import shutil
 import unicodedata
 import uuid
 import zlib
@@ -28,7 +29,7 @@ MAX_TEXT_BYTES = 1 << 30  # once unpacked
 MAX_LINE_CHARACTERS = 1_000_000  # an hour of speech is about 60,000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
-_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh9": bz2.open}
+_UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
 _SAVE_AS_TEXT = "Save it as plain text (or CSV) in UTF-8."
 _MAX_TITLE_ROWS = 20
 
@@ -155,6 +156,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         yield temporary
         with temporary.open("rb+") as file:
             os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        with contextlib.suppress(OSError):  # There may be no old file, or no modes on this file system.
+            shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
         remedy = "Check the folder's permissions and free space."

@@ -28,6 +28,7 @@ def saved(tmp_path):
         *[(text, text.encode(encoding)) for text in (LATIN, CHINESE) for encoding in ("utf-8-sig", "utf-16", "utf-32")],
         *[(LATIN, packer.compress(LATIN.encode(), **more)) for packer, more in ((gzip, {}), (bz2, {}), (lzma, {}))],
         *[(LATIN, LATIN.replace("\n", end).encode()) for end in ("\r\n", "\r")],
+        (LATIN, bz2.compress(LATIN.encode(), 1)),
         (LATIN, LATIN.encode("cp1252")),
         (LATIN, unicodedata.normalize("NFD", LATIN).encode()),
         (CHINESE, CHINESE.encode("gbk")),
@@ -112,3 +113,10 @@ def test_writing_makes_folders_but_never_replaces_one(tmp_path):
     with pytest.raises(UserError, match="is a folder"):
         write_text(tmp_path / "new", "")
     assert (tmp_path / "new" / "file").read_bytes() == "北京\n".encode()
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(saved):
+    path = saved("old")
+    path.chmod(0o600)
+    write_text(path, "new")
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -1,6 +1,7 @@
 """Folders of audio: bare, with a transcript beside each file, or in LibriSpeech's layout."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from asrcore.errors import UserError
 from asrcore.files import read_text
 
 _TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".normalized.txt")
+_STARTS_WITH_TIMES = re.compile(r"\s*0+[ \t]+\d{4,}[ \t]+\D")  # as HTK's and TIMIT's do, in 100 ns or in samples
+_TIMES_AND_SCORE = re.compile(r"^[ \t]*\d+[ \t]+\d+[ \t]|[ \t]-?\d+\.\d+$", re.MULTILINE)
 
 
 def is_clutter(name: str) -> bool:
@@ -92,11 +95,15 @@ def _transcripts_beside(audio: dict[str, Path], files: list[Path], root: Path) -
     texts = {}
     for id, path in audio.items():
         found = beside.get((path.parent, id_from_name(path.stem))) or beside.get((path.parent, id_from_name(path.name)))
-        if found and (text := " ".join(read_text(found).split())):
+        if found and (text := _without_times(read_text(found))):
             texts[id] = text
     if texts:
         warn_unmatched(audio, texts, root)
     return texts
+
+
+def _without_times(text: str) -> str:
+    return " ".join((_TIMES_AND_SCORE.sub("", text) if _STARTS_WITH_TIMES.match(text) else text).split())
 
 
 def _speakers(folders: set[Path], root: Path) -> dict[Path, str]:

@@ -7,6 +7,7 @@ short as if it were whole.
 import io
 import math
 import re
+import struct
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -18,6 +19,9 @@ _PLACEHOLDER_SIZE = 0x7F000000  # a program that writes to a pipe declares about
 _MISSING_SECONDS = 0.1  # some writers count the header as samples
 _MAX_CHUNKS = 100
 _MAX_OGG_PAGE = 65307
+_LONGEST_MP3_TAIL = 2048  # bytes that may be left over: a frame and a tag
+# Where AIFF, AU, RF64 and Wave64 headers give the length of the file, near enough.
+_LENGTH_FIELDS = {b"FORM": ">4xI", b".snd": ">8xI", b"RF64": "<20xQ", b"riff": "<16xQ"}
 _UNREADABLE = {
     rb".{4}ftyp": "M4A (MP4)",
     rb"\x1a\x45\xdf\xa3": "WebM",
@@ -53,6 +57,11 @@ class RepairedFile(io.FileIO):
             offset, whence = self._end + offset, io.SEEK_SET
         return super().seek(max(offset, 0) if whence == io.SEEK_SET else offset, whence)
 
+    @property
+    def is_partly_read(self) -> bool:
+        """Whether an MP3 decoder that has stopped did so before the file's end, as it does where the format changes."""
+        return self._repair.padding > 0 and self.tell() < self._end - self._repair.padding - _LONGEST_MP3_TAIL
+
     def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
         start = self.tell()
         data = bytearray(self.read(len(buffer)))
@@ -78,6 +87,9 @@ def inspect_header(path: Path) -> Findings:
             return _inspect_mp3(file, size, head)
     if head.startswith(b"NIST_1A"):
         return _inspect_sphere(size, head, path)
+    if field := _LENGTH_FIELDS.get(head[:4]):
+        (declared,) = struct.unpack_from(field, head.ljust(28, b"\0"))
+        return Findings(truncated=size < 0.98 * declared - 256 and declared < _PLACEHOLDER_SIZE)
     for signature, name in _UNREADABLE.items():
         if re.match(signature, head, re.DOTALL):
             raise UserError(f"this is {name} audio, which cannot be decoded here", CONVERT, path)

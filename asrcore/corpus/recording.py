@@ -53,7 +53,7 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
             repair = self._findings.repair
             name = str(self.path) if os.name == "nt" else os.fsencode(self.path)
             source = self._resources.enter_context(RepairedFile(self.path, repair)) if repair else name
-            self._file = self._resources.enter_context(_Stream(source))
+            self._source, self._file = source, self._resources.enter_context(_Stream(source))
         except OSError as error:
             raise UserError(f"cannot be read: {error.strerror}", "Check its permissions.", self.path) from None
         except (soundfile.SoundFileError, TypeError):  # soundfile wants to be told the rate of a .raw file
@@ -62,6 +62,7 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
                 raise UserError("the file is empty", _COPY_AGAIN, self.path) from None
             raise UserError("this is not audio, or its header is damaged", CONVERT, self.path) from None
         self._position: float = 0
+        self._logged = len(self._file.extra_info)  # A capture of a live stream starts with a harmless hole.
 
     @property
     def is_plain_wav(self) -> bool:
@@ -97,10 +98,19 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
         while self._position < end:
             size = int(min(end - self._position, _BLOCK_SAMPLES // self._file.channels))
             block = self._file.read(size, "float32", always_2d=True)
+            self._check_nothing_is_skipped(at_end=not len(block))
             if not len(block):
                 return
             self._position += len(block)
             yield block
+
+    def _check_nothing_is_skipped(self, at_end: bool) -> None:
+        """libsndfile only logs a damaged Ogg page, and gives what follows it too early."""
+        if self._file.format == "OGG" and "reports a hole" in self._file.extra_info[self._logged :]:
+            raise soundfile.SoundFileError
+        if at_end and isinstance(self._source, RepairedFile) and self._source.is_partly_read:
+            cause = f"the sample rate or the channels change after {self._position / self.rate:.2f} s"
+            raise UserError(cause, CONVERT, self.path)
 
     def _move_to(self, first: int) -> None:
         """Seek where that is exact. Elsewhere, land early and decode the rest of the way.

@@ -21,6 +21,7 @@ from asrcore.text import word_key
 logger = logging.getLogger(__name__)
 
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,15})", re.IGNORECASE)
+_IRSTLM_FORMATS = ("iARPA", "qARPA")  # laid out as ARPA is, with numbers that mean something else
 _LN10 = np.log(10.0)
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
@@ -91,6 +92,8 @@ class _Reader:
         in_header = False
         for number, line in self.lines:
             self.number, self.line = number, line
+            if line.startswith(_IRSTLM_FORMATS):
+                raise self._error(f"this is IRSTLM's {line[:5]} format", "Convert it: `compile-lm --text=yes IN OUT`.")
             match = _COUNT.fullmatch(self.line)
             if in_header and match and int(match[1]) == len(counts) + 1:
                 counts.append(int(match[2]))

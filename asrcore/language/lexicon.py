@@ -17,6 +17,7 @@ from asrcore.text import split_words, word_key
 MAX_VARIANTS = 200
 MAX_PHONES = 2000  # toned Mandarin syllables, the largest usual set, are about 1,500
 
+_MOST_TITLE_LINES = 5
 _UNSPOKEN = "'-.·\u200c\u200d"
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 _NUMBER = re.compile(r"-?(\d+[.,]\d*|\.\d+|\d+(?=e))(e[-+]?\d+)?", re.IGNORECASE)
@@ -120,8 +121,9 @@ def read_lexicon(path: str | PathLike[str]) -> Lexicon:
 
 
 def _refuse_title(lexicon: Lexicon, path: str | PathLike[str]) -> None:
-    """A title reads as an entry whose phones are longer than any real one."""
+    """A title reads as an entry whose phones are longer than any real one. It may have several lines."""
     first, *others = lexicon.entries
+    others = others[min(_MOST_TITLE_LINES, len(others) // 2) :]
     title = lexicon.entries[first][0].phones
     longest = max((len(phone) for phone in title if phone.isalpha()), default=0)
     if longest > 4 and others and longest > 1 + max(map(len, lexicon.subset(others).phones)):

@@ -4,7 +4,7 @@ import re
 from os import PathLike
 
 from asrcore.errors import UserError
-from asrcore.files import read_table, read_text
+from asrcore.files import read_lines, read_table
 
 Lines = list[tuple[int, str]]
 
@@ -26,8 +26,8 @@ def first_rows(lines: Lines) -> list[list[str]]:
 
 def entry_lines(path: str | PathLike[str]) -> Lines:
     """Numbered lines whose fields are parted by white space."""
-    text = read_text(path)
-    lines = numbered_lines(_COMMENT.sub("", text) if "#" in text or ";;;" in text else text)
+    stripped = ((at, _COMMENT.sub("", line) if "#" in line or ";;;" in line else line) for at, line in read_lines(path))
+    lines = [(number, line) for number, line in stripped if line]
     if any({"word", "phones"} <= {_COLUMNS.get(cell, cell) for cell in row} for row in first_rows(lines)):
         lines = [_table_line(number, row, path) for number, row in read_table(path, ["word", "phones"], _COLUMNS)]
     elif separator := next((mark for mark in ",;" if _mostly(lines, rf"[^\s{mark}]*{mark}")), None):

@@ -55,12 +55,32 @@ def _rows(path: FilePath) -> list[Row]:
         if len(line) > MAX_NAME_CHARACTERS:
             raise UserError(f"the name has over {MAX_NAME_CHARACTERS} characters", "Write one a line.", path, number)
     if _has_header(lines, path):
-        return [(number, row["name"], row.get("weight", "")) for number, row in read_table(path, ["name"], _COLUMNS)]
+        return _table_rows(path)
     patterns, rows = _weight_patterns(lines, path), []
     for number, line in lines:
         name, weight = next((match.groups() for form in patterns if (match := form.fullmatch(line))), (line, ""))
         rows.append((number, _unquoted(name), weight))
+    _refuse_title(rows, path)
     return rows
+
+
+def _table_rows(path: FilePath) -> list[Row]:
+    table = read_table(path, ["name"], _COLUMNS)
+    columns = table[0][1].keys() - {"name", "id"} if table and "weight" not in table[0][1] else ()
+    for column in sorted(columns):
+        if all(re.fullmatch(_NUMBER, row[column]) for _, row in table):
+            log.warning(
+                "%s: the numbers under `%s` are not used. If they are weights, head them `weight`.", path, column
+            )
+    return [(number, row["name"], row.get("weight", "")) for number, row in table]
+
+
+def _refuse_title(rows: list[Row], path: FilePath) -> None:
+    """A title, or a header of unknown words, reads as names without a weight above a list in which all have one."""
+    above = next((count for count, (_, _, weight) in enumerate(rows) if weight), 0)
+    if 0 < above < len(rows) / 2 and all(weight for _, _, weight in rows[above:]):
+        remedy = "Delete it, or start its line with #. If it is a name, give it a weight."
+        raise UserError(f'"{rows[0][1][:60]}" has no weight, and looks like a title', remedy, path, rows[0][0])
 
 
 def _ends_in_total(rows: list[Row], mark: str, path: FilePath) -> bool:

@@ -170,8 +170,10 @@ def test_each_bad_file_is_listed_with_its_reason_and_the_rest_go_on(save, tmp_pa
         (edit(save("joined.ogg"), lambda data: data + save("other.ogg").read_bytes()), "several streams"),
         *[
             (edit(save(f"cut.{kind}", noise), lambda data: data[:-3000]), "truncated")
-            for kind in ("ogg", "flac", "mp3")
+            for kind in ("ogg", "flac", "mp3", "aiff", "au", "rf64", "w64")
         ],
+        (edit(save("hole.ogg", noise), lambda data: data[:9000] + bytes(9) + data[9009:]), "damaged"),
+        (edit(save("two.mp3"), lambda data: data + save("b.mp3", noise, 22050).read_bytes()), "channels change"),
         (edit(save("cut.sph", format="NIST"), lambda data: data[:16000]), "truncated"),
         (edit(save("cut.wav"), lambda data: data[:16000]), "truncated"),
     ]
@@ -210,11 +212,11 @@ def test_an_hour_is_read_in_bounded_memory(save, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["a.wav", "a.flac", "a.ogg", "a.mp3", "a.nist", "a.aiff"])
-def test_damaged_bytes_give_good_samples_or_a_problem(save, name):
+def test_damaged_bytes_give_good_samples_or_a_problem(save, name, effort):
     generator = random.Random(name)
     path = save(name, np.outer(tones(0.3), [1, 0.5]))
     original = path.read_bytes()
-    for _ in range(100):
+    for _ in range(100 * effort):
         data = bytearray(original[: generator.choice([None, None, generator.randrange(1, len(original))])])
         for _ in range(generator.randrange(4)):
             data[generator.randrange(min(len(data), generator.choice([64, 9999])))] = generator.randrange(256)

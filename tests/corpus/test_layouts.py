@@ -146,6 +146,20 @@ def test_mistakes_are_named_with_their_place(tmp_path, files, message):
         read_corpus(make(tmp_path, files))
 
 
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("0000000 3600000 ice\n3600000 8200000 cream -301.5\n", "ice cream"),
+        ("0 46797 Ice cream.\n", "Ice cream."),
+        ("0 1 2 go\n10 2000 miles", "0 1 2 go 10 2000 miles"),
+    ],
+)
+def test_the_times_in_a_label_file_are_not_words(tmp_path, content, text):
+    (tmp_path / "a.wav").touch()
+    (tmp_path / "a.lab").write_text(content)
+    assert read_corpus(tmp_path)[0].text == text
+
+
 def test_pipes_run_only_when_asked(tmp_path, monkeypatch):
     soundfile.write(tmp_path / "a.wav", np.full(800, 0.25), 16000)
     monkeypatch.chdir(make(tmp_path, {"wav.scp": f"a touch ran; cat {shlex.quote(str(tmp_path))}/a.wav |\nb false |"}))
@@ -192,13 +206,13 @@ def test_a_written_kaldi_directory_is_strict_and_holds_the_same_speech(tmp_path)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_damaged_listings_give_a_corpus_or_a_message(tmp_path, layout):
+def test_damaged_listings_give_a_corpus_or_a_message(tmp_path, layout, effort):
     generator = random.Random(layout)
     files = LAYOUTS[layout] | ({"segments": f"{A} {A} 0 1.5\n{B} {B} 1 -1 0\n"} if layout == "kaldi" else {})
     listings = [name for name, text in files.items() if text]
     insertions = [bytes([byte]) for byte in b'\0\n\t "|,;()[]{}/\\.-~\xff'] + [b"", b"x" * 300, b"\\ud800", b"1e999"]
     make(tmp_path, files)
-    for _ in range(150):
+    for _ in range(150 * effort):
         name = generator.choice(listings)
         data = bytearray(files[name].encode())
         for _ in range(generator.randint(1, 4)):

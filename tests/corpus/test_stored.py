@@ -46,10 +46,10 @@ def test_a_compressed_archive_is_read_from_a_relative_path_and_again_when_it_cha
         assert [problem.id for problem in speech.problems] == ["b"]
 
 
-def test_a_damaged_archive_is_refused_with_a_message(tmp_path):
+def test_a_damaged_archive_is_refused_with_a_message(tmp_path, effort):
     archive, random = tmp_path / "a.ark", np.random.default_rng(0)
     refused = 0
-    for method in [None, 2, 3] * 100:
+    for method in [None, 2, 3] * 100 * effort:
         kaldiio.save_ark(str(archive), {"a": np.ones((9, 3), np.float32)}, compression_method=method)
         data = bytearray(archive.read_bytes())
         data[random.integers(2, 24)] = random.integers(256)
@@ -58,4 +58,4 @@ def test_a_damaged_archive_is_refused_with_a_message(tmp_path):
             assert np.isfinite(read_stored(tmp_path / "a.ark:2").frames).all()
         except asrcore.UserError:
             refused += 1
-    assert refused > 100
+    assert refused > 100 * effort

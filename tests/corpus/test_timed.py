@@ -1,9 +1,8 @@
 import contextlib
+import random
 
 import parselmouth
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from parselmouth.praat import call
 
 from asrcore.corpus import timed
@@ -59,11 +58,12 @@ def test_a_defect_is_reported_with_its_line(path, read, text, line):
     assert caught.value.line == line
 
 
-@settings(derandomize=True, deadline=None, database=None)
-@given(st.lists(st.sampled_from([*"\n\n  .\"'\\a1", '"*/a.lab"\n', "\\377", "1e999", "-1", "9" * 400, "a 1 0 1 "])))
-def test_no_text_causes_anything_but_a_user_error(path, pieces):
-    for read, header in ((timed.read_ctm, ""), (timed.read_stm, ""), (timed.read_mlf, '#!MLF!#\n"*/b.lab"\n')):
-        path.write_text(header + "".join(pieces))
+def test_damaged_text_causes_nothing_but_a_user_error(path, effort):
+    generator = random.Random(0)
+    pieces = [*"\n\n  .\"'\\a1", '"*/a.lab"\n', "\\377", "1e999", "-1", "9" * 400, "a 1 0 1 "]
+    readers = [(timed.read_ctm, ""), (timed.read_stm, ""), (timed.read_mlf, '#!MLF!#\n"*/b.lab"\n')]
+    for read, header in readers * 200 * effort:
+        path.write_text(header + "".join(generator.choices(pieces, k=generator.randrange(12))))
         with contextlib.suppress(UserError):
             assert isinstance(read(path), dict)
 

@@ -73,6 +73,7 @@ def test_every_form_gives_the_costs_worked_by_hand(read, graph_cost, form, pack)
         ("\\2-grams:", "\\3-grams:", "expected .2-grams", 12),
         ("\\end\\\n", "", "the end of the file", 15),
         ("\\data\\", "", "not an ARPA model", None),
+        ("\\data\\", "iARPA\n\\data\\", "IRSTLM", 1),
     ],
 )
 def test_a_defect_is_reported_with_its_line(read, old, new, cause, line):

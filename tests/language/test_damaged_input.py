@@ -71,9 +71,9 @@ def use_lexicon(path):
     assert set(pronounce(["bad"], lexicon).phones) <= set(lexicon.phones)
 
 
-def accepted_share(path, text, use):
+def accepted_share(path, text, use, effort):
     generator, accepted = random.Random(0), 0
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS * effort):
         damaged = text
         for _ in range(generator.randint(1, 4)):
             at = generator.randrange(len(damaged) + 1)
@@ -82,27 +82,27 @@ def accepted_share(path, text, use):
         with contextlib.suppress(UserError):
             use(path)
             accepted += 1
-    return accepted / ROUNDS
+    return accepted / (ROUNDS * effort)
 
 
-def test_damaged_lexicons(tmp_path):
-    assert 0 < accepted_share(tmp_path / "file", "A AH\nA(2) 0.5 EY\nDAB\tD AE B # x\n", use_lexicon) < 1
+def test_damaged_lexicons(tmp_path, effort):
+    assert 0 < accepted_share(tmp_path / "file", "A AH\nA(2) 0.5 EY\nDAB\tD AE B # x\n", use_lexicon, effort) < 1
 
 
-def test_damaged_name_lists(tmp_path):
+def test_damaged_name_lists(tmp_path, effort):
     text = 'New York\t2\n"a, b",0.5\n北京\n'
-    assert 0 < accepted_share(tmp_path / "file", text, lambda path: use_grammar(read_names(path))) < 1
+    assert 0 < accepted_share(tmp_path / "file", text, lambda path: use_grammar(read_names(path)), effort) < 1
 
 
-def test_damaged_arpa_files(tmp_path):
+def test_damaged_arpa_files(tmp_path, effort):
     write_arpa(MODEL, path := tmp_path / "file")
-    assert 0 < accepted_share(path, path.read_text(), use_model) < 1
+    assert 0 < accepted_share(path, path.read_text(), use_model, effort) < 1
 
 
 @pytest.mark.parametrize("grammar", [MODEL, NameList(["a b", "c"], [1, 2])], ids=["n-grams", "names"])
-def test_damaged_arrays(grammar):
+def test_damaged_arrays(grammar, effort):
     generator, refused = np.random.default_rng(0), 0
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS * effort):
         arrays = {name: array.copy() for name, array in grammar.to_arrays().items()}
         array = arrays[name := generator.choice(list(arrays))]
         array.view(np.uint8)[generator.integers(array.nbytes)] = generator.choice([0, 1, 2, 10, 127, 255])
@@ -112,4 +112,4 @@ def test_damaged_arrays(grammar):
             use_grammar(type(grammar).from_arrays(arrays))
         except UserError:
             refused += 1
-    assert 0 < refused < ROUNDS
+    assert 0 < refused < ROUNDS * effort

@@ -61,11 +61,13 @@ def test_every_form_gives_the_same_entries(read, form, encoding):
         ("A 0.5 AH\nB 7.5 B IY\n", "probability of B is 7.5", 2),
         ("A\tAH\nB\tB IY\nNEW YORK\tN UW\n", "several words", 3),
         ("Station names\nA AH\nB B IY\n", "looks like a title", None),
+        ("Station names\nExported yesterday\nA AH\nB B IY\n", "looks like a title", None),
+        ("A AH\nB" + " B" * 500_000, "the line has more than", 2),
         ("# nothing\n", "no words", None),
         ("".join(f"A P{n}\n" for n in range(300)), "more than 200", 201),
         ("".join(f"W{n} /p{n}/\n" for n in range(2001)), "different phones", None),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_defect_is_reported_with_its_line(read, text, cause, line):
     with pytest.raises(UserError, match=cause) as caught:

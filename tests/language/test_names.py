@@ -69,6 +69,11 @@ def test_a_total_is_a_name_unless_it_adds_up_the_others(read):
     assert read("Shell\nEsso\nTotal\n").names == ("Shell", "Esso", "Total")
 
 
+def test_numbers_under_an_unknown_heading_are_pointed_out(read, caplog):
+    assert read("id,name,visits\n1,a,70\n2,b,5\n").weights.tolist() == [1, 1]
+    assert "`visits` are not used" in caplog.text and "`id`" not in caplog.text
+
+
 def test_a_lone_heading_is_one_only_in_a_sheet(read):
     assert read("name\nrank\n").names == ("name", "rank")
     assert read("name\nrank\n", name="names.csv").names == ("rank",)
@@ -85,6 +90,8 @@ def test_a_lone_heading_is_one_only_in_a_sheet(read):
         ("name,weight\na,n/a\n", "not a number", 2),
         ("Gate 1\nGate 2\n", "may be a weight", 1),
         ("\n", "no names", None),
+        ("Places\nby visits\n\na\t1\nb\t2\nc\t3\n", "looks like a title", 1),
+        ("place,visits\na,1\nb,2\n", "looks like a title", 1),
     ],
 )
 def test_an_ambiguous_list_is_refused_with_its_line(read, text, cause, line):

@@ -1,9 +1,8 @@
-"""The model file. To see that no damaged model makes a kernel read out of bounds, run these with
-NUMBA_BOUNDSCHECK=1 and an empty NUMBA_CACHE_DIR.
-"""
+"""The model file. docs/inputs.md tells how to run the tests of damage at length, with bounds checks."""
 
 import json
 import pickle
+import random
 from dataclasses import replace
 from pathlib import Path
 
@@ -152,3 +151,31 @@ def test_damaged_headers_with_a_correct_checksum_are_refused_or_harmless(small_m
             print(change)
             refused.append(is_refused(write(tmp_path / "model", json.dumps(header | change), arrays)))
     assert 0.5 < np.mean(refused) < 1
+
+
+def nudged(value, generator):
+    """A value of the same type, so that most pass the header's own checks and reach the search."""
+    if isinstance(value, dict):
+        return {key: nudged(each, generator) if generator.random() < 0.15 else each for key, each in value.items()}
+    if isinstance(value, bool):
+        return not value
+    if isinstance(value, int | float):
+        return type(value)(value * generator.choice([0, -1, 0.01, 0.3, 0.5, 2, 4, 100]) + generator.choice([0, 0, 1]))
+    return [nudged(each, generator) for each in value] if isinstance(value, list) else value
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_models_damaged_in_several_places_are_refused_or_harmless(small_model, tmp_path, effort):
+    generator, (text, whole), refused = random.Random(0), storage.to_arrays(small_model), []
+    for number in range(40 * effort):
+        header, arrays = json.loads(text), dict(whole)
+        header |= {part: nudged(header[part], generator) for part in ("features", "decoding", "pauses")}
+        for name in generator.sample(sorted(arrays), generator.randrange(3)):
+            flat = (array := arrays[name].copy()).reshape(-1)
+            one, other = generator.randrange(flat.size), generator.randrange(flat.size)
+            flat[[one, other]] = flat[[other, one]]
+            flat.view(np.uint8)[generator.randrange(flat.nbytes)] ^= generator.choice([0, 1, 64, 128])
+            arrays[name] = array
+        print(number, header)
+        refused.append(is_refused(write(tmp_path / "model", json.dumps(header), arrays)))
+    assert 0 < np.mean(refused) < 1

@@ -1,5 +1,6 @@
 """What users bring, taken all the way through train, decode, select and adapt. The readers have their own tests."""
 
+import itertools
 import shlex
 import tracemalloc
 import unicodedata
@@ -189,6 +190,28 @@ def test_untidy_text_trains_the_same_model(demo, sentences, tmp_path):
 def test_untidy_labels_adapt_to_the_same_model(demo_model, queries):
     untidy = Corpus(replace(each, text=f"{each.text.upper().replace(' ', chr(0xA0))}?") for each in queries[:30])
     assert same_arrays(*(asrcore.adapt(demo_model, corpus, jobs=1).model for corpus in (queries[:30], untidy)))
+
+
+def test_chinese_files_in_gbk_give_the_same_selection_and_model(plain_model, queries, tmp_path):
+    """The demo's words are spelt as two characters each, and names and labels have no spaces."""
+    corpus, results = queries[:30], []
+    words = sorted({word for each in corpus for word in each.text.split()})
+    spelling = dict(zip(words, map("".join, itertools.product("北南东西上下大新", "京海山河城湖门桥")), strict=False))
+    texts = {each.id: "".join(map(spelling.get, each.text.split())) for each in corpus}
+    lexicon = [f"{spelling[word]} {' '.join(plain_model.lexicon.entries[word][0].phones)}" for word in words]
+    for encoding in ("utf-8", "gbk"):
+        (folder := tmp_path / encoding).mkdir()
+        grammar = {"names": folder / "names.csv", "lexicon": folder / "lexicon.txt"}
+        grammar["names"].write_text("\n".join(["名称,权重", *(f"{text},1" for text in texts.values())]), encoding)
+        grammar["lexicon"].write_text("\n".join(lexicon), encoding, newline="\r\n")
+        requests = asrcore.select(plain_model, corpus, budget=10, out=folder / "sel", jobs=1, **grammar)
+        header, *rows = (sheet := folder / "sel" / "to-label.csv").read_text("utf-8-sig").splitlines()
+        sheet.write_text("\n".join([header, *(row + texts[row.split(",")[0]] for row in rows)]), encoding)
+        model = asrcore.adapt(plain_model, corpus.without_text(), selection=folder / "sel", jobs=1, **grammar).model
+        assert asrcore.LabelStore(folder / "sel").labels() == {each.id: texts[each.id] for each in requests}
+        assert error(model, corpus.with_text(texts), **grammar) < 0.3
+        results.append(model)
+    assert same_arrays(*results)
 
 
 def test_the_loop_works_without_speakers(demo_model, queries, tmp_path):
