@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -13,6 +14,7 @@ from asrcore.report.style import BLUE, COLOURS, GREEN, GREY, INK, ORANGE, PURPLE
 
 _USUAL_COLOURS = {  # so that a method looks the same in every plot
     "ours": RED,
+    "ours, all labels": RED,
     "random": ORANGE,
     "lowest confidence": GREEN,
     "two-stage KL": BLUE,
@@ -27,10 +29,18 @@ _MOST_SPEAKERS = 12
 
 
 @styled()
-def learning_curves(results: Points, points: Sequence[Point]) -> Figure:
-    """A line for each method, and a level for each point that has no budget."""
+def learning_curves(results: Points, points: Sequence[Point], whole: Point | None = None) -> Figure:
+    """A line for each method, and a level for each point that has no budget. A second scale is the gain of `whole`."""
     figure = new_figure(height=3.8)
-    _draw_curves(figure.subplots(), results, points)
+    axes = figure.subplots()
+    _draw_curves(axes, results, points)
+    if whole is not None:
+        start, end = results.percent(whole.error + whole.gain), results.percent(whole.error)
+        step = (end - start) / 100
+        shares = axes.secondary_yaxis(
+            "right", (lambda y: np.subtract(y, start) / step, lambda y: np.multiply(y, step) + start)
+        )
+        shares.set_ylabel("share of the gain from all labels, %")
     figure.legend(loc="outside right upper")
     return figure
 
@@ -71,9 +81,10 @@ def _draw_curves(axes: Axes, results: Points, points: Sequence[Point], speaker: 
     adapted = [value(point) for point in points if point.method != UNADAPTED]
     for point, dashes in zip((point for point in points if not point.budget), itertools.cycle(_LEVELS)):
         if point.method == UNADAPTED and _is_far(value(point), adapted):
-            axes.set_title(f"unadapted: {value(point):.1f}", loc="right", color=GREY, weight="normal", size=9)
+            axes.set_title(f"unadapted: {value(point):.1f}%", loc="right", color=GREY, weight="normal", size=9)
         else:
-            axes.axhline(value(point), color=INK if point.labels else GREY, ls=dashes, lw=1, label=point.method)
+            colour = _USUAL_COLOURS.get(point.method, INK if point.labels else GREY)
+            axes.axhline(value(point), color=colour, ls=dashes, lw=1, label=point.method)
     axes.set(xlabel="utterances labelled" if by_count else "audio labelled, %", ylabel=f"{results.measure}, %")
     axes.update_datalim([(0, 0)], updatey=False)
     axes.autoscale_view()
@@ -98,8 +109,11 @@ def changes(results: Points, points: Sequence[Point], other: str) -> Figure:
         axes.plot([low, high], [row, row], color=colour)
         axes.plot(estimate, row, "o", color=colour)
     axes.axvline(0, color=INK, linewidth=1)
-    axes.set_yticks(range(len(points)), [point.method for point in points], color=INK)
-    axes.set(xlabel=f"points of {results.measure}, against {other}", ylim=(len(points) - 0.5, -0.5))
+    has_budgets = len({point.budget for point in points}) > 1
+    names = [point.method + f" ({point.budget_text})" * has_budgets for point in points]
+    axes.set_yticks(range(len(points)), names, color=INK)
+    better = "right" if results.by_accuracy else "left"
+    axes.set(xlabel=f"points of {results.measure} against {other}; {better} is better", ylim=(len(points) - 0.5, -0.5))
     axes.grid(axis="x")
     return figure
 

@@ -53,14 +53,13 @@ def _sound_figures(explanation: Explanation) -> dict[str, Figure]:
 
 
 def _search_figures(heard: Hearing) -> dict[str, Figure]:
-    assert heard.result.lattice is not None
     return {
         "scores": plots.plot_scores(heard),
         "trellis": plots.plot_trellis(heard),
         "tokens": plots.plot_tokens(heard),
         "posteriors": plots.plot_posteriors(heard),
         "alignment": plots.plot_alignment(heard),
-        "lattice": plots.plot_lattice(heard, heard.result.lattice),
+        "lattice": plots.plot_lattice(heard),
     }
 
 

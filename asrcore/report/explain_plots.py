@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from asrcore.features.pitch import track_pitch
 from asrcore.features.settings import FeatureSettings
@@ -19,10 +20,10 @@ from asrcore.report.model_plots import state_phones
 from asrcore.report.style import BLUE, COLOURS, FAINT, GREY, INK, ORANGE, RED, new_figure, styled
 from asrcore.search.alignment import Spans, unit_spans
 from asrcore.search.graph import JUNCTION
-from asrcore.search.lattice import Lattice
 
 LEFT, RIGHT = 0.75, 0.15  # margins, in inches
-_INCHES_A_SECOND = 2.8  # room for the name of a short phone
+_INCHES_A_SECOND = 4.0  # room for the name of a short phone, on its side
+_INCHES_A_LETTER = 0.075
 _MOST_LANES = 7
 _PALE = "#cfe6f5"
 
@@ -118,7 +119,7 @@ def plot_scores(heard: Hearing) -> Figure:
     firsts = [row for row, name in enumerate(names) if name.endswith(".1")]
     below, span = best - best.max(axis=1, keepdims=True), (-0.5, len(names) - 0.5)
     look = {"cmap": "Blues", "vmin": np.quantile(below, 0.75) - 1, "vmax": 0}
-    figure, axes = _image(below, _shift(heard), 0.1 * len(firsts) + 0.5, "", span, **look)
+    figure, axes = _image(below, _shift(heard), 0.035 * len(names) + 0.5, "", span, **look)
     axes.set_yticks(np.add(firsts, 1), [names[row].rpartition(".")[0] for row in firsts], size=7)
     axes.scatter(
         _times(len(path), _shift(heard)), root[path], 16, RED, edgecolors="white", linewidths=0.4, rasterized=True
@@ -168,8 +169,8 @@ def plot_posteriors(heard: Hearing) -> Figure:
         axes.fill_between(times, curve, where=present, facecolor=(colour, 0.2), edgecolor=colour)
         for start, end in np.flatnonzero(np.diff(curve > 0.1, prepend=False, append=False)).reshape(-1, 2):
             middle = np.average(times[start:end], weights=curve[start:end])
-            axes.text(middle, curve[start:end].max() + 0.03, names[column], ha="center", size=8)
-    axes.set(ylim=(0, 1.15), yticks=[0, 0.5, 1])
+            _label(axes, middle, curve[start:end].max() + 0.12, names[column], curve[start:end].sum() * _shift(heard))
+    axes.set(ylim=(0, 1.25), yticks=[0, 0.5, 1])
     return figure
 
 
@@ -179,8 +180,17 @@ def _boxes(
     low, high = row - 0.42, row + 0.42
     corners = [[(start, low), (end, low), (end, high), (start, high)] for start, end in zip(starts, ends, strict=True)]
     axes.add_collection(PolyCollection(corners, facecolors=colours, edgecolors="white"), autolim=False)
-    for middle, label in zip((starts + ends) / 2, labels, strict=False):
-        axes.text(middle, row, label, ha="center", va="center_baseline", size=8)
+    for start, end, label in zip(starts, ends, labels, strict=False):
+        _label(axes, (start + end) / 2, row, label, end - start)
+
+
+def _label(axes: Axes, time: float, height: float, text: str, seconds: float) -> None:
+    """On its side, if it is wider than `seconds`."""
+    inches = seconds / axes.get_xlim()[1] * axes.bbox.width / axes.figure.dpi
+    if _INCHES_A_LETTER * max(map(cell_len, text.split("\n"))) <= inches:
+        axes.text(time, height, text, ha="center", va="center", size=8)
+    else:
+        axes.text(time, height, text, ha="center", va="center", size=7, rotation=90)
 
 
 @styled()
@@ -193,7 +203,7 @@ def plot_alignment(heard: Hearing) -> Figure:
         (units, [model.tree.phones.names[unit // POSITIONS] for unit in units.labels], _PALE),
         (states, [], (GREY, 0.35)),
     )
-    figure, axes = _panel_for(heard, 0.95)
+    figure, axes = _panel_for(heard, 1.15)
     for row, (spans, labels, colour) in enumerate(tiers):
         _boxes(axes, row, spans.starts * _shift(heard), spans.ends * _shift(heard), labels, [colour])
     axes.set_yticks(range(3), ["words", "phones", "states"])
@@ -202,16 +212,13 @@ def plot_alignment(heard: Hearing) -> Figure:
 
 
 @styled()
-def plot_lattice(heard: Hearing, lattice: Lattice) -> Figure:
+def plot_lattice(heard: Hearing) -> Figure:
     """The likeliest words at each time, with their posteriors."""
-    lanes = _lanes(_merged_links(heard, lattice))
-    figure, axes = _panel_for(heard, 0.26 * max(len(lanes), 2), "words")
+    lanes = _lanes(_merged_links(heard))
+    figure, axes = _panel_for(heard, 0.42 * max(len(lanes), 2), "words")
     for row, lane in enumerate(lanes):
         _, starts, ends, shares = zip(*lane, strict=True)
-        labels = [
-            f"{word} ({share:.2g})" if (end - start) / len(heard.frames) * figure.get_figwidth() > 0.9 else word
-            for word, start, end, share in lane
-        ]
+        labels = [f"{word}\n" + (f"{share:.0%}" if share >= 0.01 else "<1%") for word, _, _, share in lane]
         colours = [(BLUE, 0.08 + 0.42 * min(share, 1)) for share in shares]
         _boxes(axes, row, np.array(starts) * _shift(heard), np.array(ends) * _shift(heard), labels, colours)
     axes.set(ylim=(max(len(lanes), 2) - 0.5, -0.5), yticks=[])
@@ -221,8 +228,10 @@ def plot_lattice(heard: Hearing, lattice: Lattice) -> Figure:
 _Link = tuple[str, int, int, float]  # a word, its first and last frames, and its posterior
 
 
-def _merged_links(heard: Hearing, lattice: Lattice) -> list[_Link]:
+def _merged_links(heard: Hearing) -> list[_Link]:
     """Links of one word at about one time count as the likeliest of them."""
+    lattice = heard.result.lattice
+    assert lattice is not None
     links, posteriors = lattice.links, lattice.posteriors(lattice.costs(heard.model.decoding))
     times: dict[int, list[tuple[int, int]]] = {}
     mass: Counter[tuple[int, int, int]] = Counter()
@@ -248,7 +257,7 @@ def _lanes(links: list[_Link]) -> list[list[_Link]]:
 @styled()
 def plot_gain(heard: Hearing, gain: np.ndarray) -> Figure:
     """(T,) how much more likely adaptation made each frame."""
-    figure, axes = _panel_for(heard, 1.1, "log-likelihood")
+    figure, axes = _panel_for(heard, 1.1, "gain, nats")
     edges = np.arange(len(gain) + 1) * _shift(heard)
     axes.stairs(gain.clip(min=0), edges, fill=True, color=ORANGE)
     axes.stairs(gain.clip(max=0), edges, fill=True, color=BLUE)

@@ -10,14 +10,15 @@ from asrcore.report.page import write_page
 from asrcore.report.style import svg
 
 _MOST_SPEAKERS = 8
-_MOST_LEAVES = 12  # of the tree that is drawn
+_ROWS = 24  # about the size of the tree that is drawn
 
 
 def write_model_page(path: PathLike, title: str, model: Model) -> None:
     base, phones = model.unadapted(), plots.state_phones(model)
     trees = {phone: tying_trees(model.tree, phone) for phone in np.unique(phones).tolist()}
+    spoken = set(phones[model.tree.is_speech])
     sizes = {(phone, index): len(list(tree.lines())) for phone in trees for index, tree in enumerate(trees[phone])}
-    phone, index = min(sizes, key=lambda key: abs(sizes[key] - 2 * _MOST_LEAVES))
+    phone, index = min(sizes, key=lambda key: (sizes[key] == 1, key[0] not in spoken, abs(sizes[key] - _ROWS)))
     own = np.flatnonzero(phones == phone)
     state = own[np.diff(model.base.plain.first)[own].argmax()]
     speakers = list(model.adapted)[:_MOST_SPEAKERS]

@@ -46,7 +46,7 @@ def plot_regression_tree(model: Model, leaves: int = 12) -> Figure:
         children = tuple(branch(child) for child, parent in enumerate(tree.parents) if parent == node)
         names, counts = np.unique(phones[tree.members[node]], return_counts=True)
         commonest = " ".join(names[np.argsort(-counts, kind="stable")[:4]])
-        return Branch(f"{counts.sum():,}" + ("" if children else f": {commonest}"), children)
+        return Branch(f"{counts.sum():,} Gaussians" + ("" if children else f": {commonest}"), children)
 
     return _draw_tree(branch(0), ("", ""))
 

@@ -28,6 +28,11 @@ class Point(msgspec.Struct, frozen=True):
         return sum(self.errors) / len(self.errors)
 
     @property
+    def gain(self) -> float:
+        """How far the error rate lies below the unadapted model's."""
+        return -self.versus[UNADAPTED][0]
+
+    @property
     def budget_text(self) -> str:
         if self.budget is None:
             return "all" if self.labels else "0"
@@ -81,8 +86,12 @@ class Points:
         clauses = []
         for tone, words in (("good", "better"), ("", "no clear difference"), ("bad", "worse")):
             if budgets := [point.budget_text for point in points if self.change(point.versus[other]).tone == tone]:
-                clauses.append(f"{words} with {' or '.join(budgets)} labelled")
+                clauses.append(f"{words} with {_listed(budgets)} labelled")
         return f"{method} against {other}: {'; '.join(clauses)}" if clauses else ""
+
+
+def _listed(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}".removeprefix(" and ")
 
 
 def by_method(points: Iterable[Point]) -> dict[str, list[Point]]:

@@ -25,6 +25,13 @@ def listing(
     return Table(head + [f"against {other}" for other in others], rows)
 
 
+def with_shares(table: Table, points: Sequence[Point], whole: Point) -> Table:
+    """A listing of the points, with each one's gain as a share of the gain of `whole`."""
+    shares = (Cell(f"{100 * point.gain / whole.gain:z.0f}") for point in points)
+    rows = [[*row, share] for row, share in zip(table.rows, shares, strict=True)]
+    return Table([*table.head, "share of the gain, %"], rows)
+
+
 def _labels(point: Point) -> Cell:
     """A method may run out of utterances that it thinks worth a label."""
     is_short = str(point.budget).isdigit() and point.labels < int(str(point.budget))
@@ -35,12 +42,12 @@ def against_each(results: Points, points: Sequence[Point]) -> Table:
     """One method's changes: a row for each rival, and a column for each budget."""
     others = dict.fromkeys(other for point in points for other in point.versus)
     rows = [[Cell(other), *(results.change(point.versus.get(other)) for point in points)] for other in others]
-    return Table([f"{points[0].method}, against", *(point.budget_text for point in points)], rows)
+    return Table([f"{points[0].method}, against", *(f"{point.budget_text} labelled" for point in points)], rows)
 
 
 def by_budget(results: Points, points: Sequence[Point], other: str) -> Table:
     """A row for each method and a column for each budget. Under a figure is its change from `other`."""
-    budgets = {point.budget: point.budget_text for point in points if point.budget}
+    budgets = {point.budget: f"{point.budget_text} labelled" for point in points if point.budget}
     rows = []
     for method, own in by_method(point for point in points if point.budget).items():
         cells = {point.budget: _with_change(results, point, other) for point in own}
@@ -57,7 +64,7 @@ def by_speaker(results: Points, points: Sequence[Point]) -> Table:
     speakers, rows = sorted({speaker for point in points for speaker in point.speakers}), []
     for point in points:
         errors = [*(point.speakers[speaker] for speaker in speakers), point.error]
-        name = f"{point.budget_text} {point.method}" if point.budget else point.method
+        name = f"{point.method} ({point.budget_text})" if point.budget else point.method
         rows.append([Cell(name), *(Cell(f"{results.percent(error):.1f}") for error in errors)])
     return Table(["", *speakers, "pooled"], rows)
 

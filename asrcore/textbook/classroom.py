@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asrcore.adaptation.pool import Pool
 from asrcore.corpus.model import Corpus
@@ -24,6 +25,13 @@ def show(*functions: Callable) -> None:
     print("\n".join(inspect.getsource(function) for function in functions))
 
 
+def agree(library: ArrayLike, plain: ArrayLike, within: float) -> None:
+    """Check that the library's numbers are the plain version's, and say how nearly."""
+    np.testing.assert_allclose(library, plain, rtol=0, atol=within)
+    difference = np.abs(np.subtract(library, plain))
+    print(f"largest difference from the library: {difference.max():.1g} (numbers compared: {difference.size:,})")
+
+
 @cache
 def demo_corpus(split: str) -> Corpus:
     """The clean sentences of `train`, or the noisy names of `pool` or `test`."""
@@ -32,8 +40,8 @@ def demo_corpus(split: str) -> Corpus:
 
 @cache
 def demo_model() -> Model:
-    """Triphones with diagonal Gaussians, on MFCC and their differences."""
-    config = {"training": {"last_stage": "triphone"}}
+    """Diagonal triphones on MFCC and their differences. By default so little speech would get no tree."""
+    config = {"training": {"last_stage": "triphone", "tied_states": 220}}
     return train(demo_corpus("train"), DEMO / "lexicon.txt", names=DEMO / "names.txt", config=config)
 
 
@@ -55,7 +63,12 @@ def aligned_speech(split: str) -> dict[str, tuple[np.ndarray, Alignment]]:
     return {id: (frames[id], alignment) for id, alignment in pool.align(words).items()}
 
 
+def recognised(model: Model) -> dict[str, str]:
+    """What a model hears in each utterance of the test split."""
+    return {id: result.text for id, result in Recognizer(model).decode(demo_pool("test").speech).items()}
+
+
 def accuracy(model: Model) -> float:
     """The share of the test split's names that a model gets right."""
-    results, truth = Recognizer(model).decode(demo_pool("test").speech), demo_corpus("test").transcripts()
-    return float(np.mean([result.text == truth[id] for id, result in results.items()]))
+    truth = demo_corpus("test").transcripts()
+    return float(np.mean([text == truth[id] for id, text in recognised(model).items()]))

@@ -100,6 +100,7 @@ def _next_commands(out: Path) -> list[str]:
         "asrcore adapt baseline.model pool --selection mine --out mine.model",
         "asrcore decode mine.model test --out mine-test",
         "asrcore score test systems/baseline mine-test",
+        "asrcore explain baseline.model test --id test01_02 --adapted mine.model --out explain.html",
     ]
 
 

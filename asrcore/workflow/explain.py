@@ -22,7 +22,7 @@ from asrcore.search.trellis import Trellis
 from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
 
-LONGEST_SECONDS = 40  # The pictures are then twelve screens wide.
+LONGEST_SECONDS = 40  # The pictures are then sixteen screens wide.
 _NBEST = 10
 
 

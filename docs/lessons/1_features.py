@@ -13,7 +13,7 @@ from asrcore.corpus.audio import read_audio
 from asrcore.features.extract import static_features
 from asrcore.report.style import new_figure
 from asrcore.textbook import features as plain
-from asrcore.textbook.classroom import demo_corpus, show
+from asrcore.textbook.classroom import agree, demo_corpus, show
 
 utterance = demo_corpus("train")[0]
 samples = read_audio(utterance, 16000)
@@ -39,7 +39,12 @@ power = abs(np.fft.rfft(plain.cut_frames(samples, 400, 160), 512)) ** 2
 # %%
 show(plain.mel_filters)
 hertz = np.fft.rfftfreq(512, 1 / 16000)
-log_bands = np.log(power @ plain.mel_filters(hertz, 23))
+filters = plain.mel_filters(hertz, 23)
+log_bands = np.log(power @ filters)
+
+figure = new_figure(height=1.8)
+figure.add_subplot(xlabel="Hz", ylabel="weight").plot(hertz, filters)
+figure
 
 # %% [markdown]
 # ## Cepstra
@@ -50,26 +55,32 @@ log_bands = np.log(power @ plain.mel_filters(hertz, 23))
 #
 # $$c_k \propto \sum_{b=0}^{B-1} \log E_b \, \cos \frac{\pi k (b + 1/2)}{B},$$
 #
-# keep the slow part. They are also far less correlated than the bands, which suits diagonal Gaussians.
+# keep the slow part. They are also far less correlated than the bands, which suits diagonal Gaussians. The higher
+# terms are small, so by custom a *lifter* scales them up.
 
 # %%
 show(plain.cepstra, plain.mfcc)
 cepstra = plain.mfcc(samples)
 
 # %% [markdown]
-# The library gives the same numbers, once we lift the floor that it puts under the very weakest bands.
+# The library gives the same numbers, once we remove the floor that it puts under the very weakest bands.
 
 # %%
 library = static_features(samples, FeatureSettings(dynamic_range=200))
-np.testing.assert_allclose(library, cepstra, atol=0.01)
+agree(library, cepstra, within=0.01)
 
 # %%
 figure = new_figure(height=6)
-stages = {"log power": np.log(power), "log bands": log_bands, "cepstra 1 to 12": cepstra[:, 1:]}
-for axes, (title, values) in zip(figure.subplots(3, sharex=True), stages.items(), strict=True):
-    axes.imshow(values.T, origin="lower", aspect="auto", cmap="magma_r", vmin=np.quantile(values, 0.02))
-    axes.set_title(title)
-axes.set_xlabel("frame")
+stages = [
+    ("log power", np.log(power), "kHz", (0, 8)),
+    ("log bands", log_bands, "band", (0.5, 23.5)),
+    ("cepstra, without c0", cepstra[:, 1:], "k", (0.5, 12.5)),
+]
+for axes, (title, values, unit, span) in zip(figure.subplots(3, sharex=True), stages, strict=True):
+    extent = (0, len(values) / 100, *span)
+    axes.imshow(values.T, origin="lower", aspect="auto", extent=extent, cmap="magma_r", vmin=np.quantile(values, 0.02))
+    axes.set(title=title, ylabel=unit)
+axes.set_xlabel("seconds")
 figure
 
 # %% [markdown]

@@ -18,7 +18,7 @@ from asrcore.estimation.ml import ml_update
 from asrcore.estimation.statistics import Posteriors, accumulate
 from asrcore.report.style import new_figure
 from asrcore.textbook import mixtures as plain
-from asrcore.textbook.classroom import aligned_speech, demo_model, show
+from asrcore.textbook.classroom import agree, aligned_speech, demo_model, show
 
 phones = [demo_model().tree.phones.index[name] for name in ("S", "IY", "AA")]
 frames = np.vstack([x[np.isin(alignment.phones, phones), 1:3] for x, alignment in aligned_speech("train").values()])
@@ -57,9 +57,9 @@ for axes, step in zip(panels, (0, 3, 30), strict=True):
     axes.plot(*frames[::4].T, ".", color="silver", markersize=2)
     for mean, spread in zip(steps[step].means, 2 * np.sqrt(steps[step].variances), strict=True):
         axes.plot(mean[0] + spread[0] * circle.real, mean[1] + spread[1] * circle.imag)
-    axes.set(title=f"after {step} steps", xlabel="c1", ylabel="c2")
+    axes.set(title=f"after {step} steps", xlabel="c1", ylabel="c2", xlim=(-75, 50), ylim=(-45, 50))
 last.plot(curve)
-last.set(title="log-likelihood", xlabel="step")
+last.set(xlabel="step", ylabel="log-likelihood of a frame")
 figure
 
 # %% [markdown]
@@ -71,11 +71,11 @@ figure
 
 # %%
 gaussians = Gaussians([0, 3], *steps[0])
-np.testing.assert_allclose(log_likelihoods(gaussians, frames)[:, 0], plain.log_likelihood(steps[0], frames), atol=1e-3)
+agree(log_likelihoods(gaussians, frames)[:, 0], plain.log_likelihood(steps[0], frames), within=1e-3)
 
 statistics = accumulate(gaussians, frames, Posteriors.hard(np.zeros(len(frames))))
 updated, gain = ml_update(gaussians, statistics)
-np.testing.assert_allclose(updated.means, steps[1].means, atol=0.1)  # It skips shares that are too small to matter.
+agree(updated.means, steps[1].means, within=0.1)  # It skips shares that are too small to matter.
 print(f"the bound rose by {gain / len(frames):.3f} a frame, and the likelihood by {curve[1] - curve[0]:.3f}")
 
 # %% [markdown]

@@ -4,7 +4,9 @@
 # A phone is three states in a row. At each frame a path stays in its state or moves on, and the state's mixture scores
 # the frame. Chaining the phones of a transcript, with optional silence, gives a hidden Markov model. A path $s$ has
 #
-# $$p(x, s) = \prod_t a(s_{t-1}, s_t) \, p(x_t \mid s_t).$$
+# $$p(x, s) = \prod_t a(s_{t-1}, s_t) \, p(x_t \mid s_t),$$
+#
+# where $a(i, j)$ is the probability of going from state $i$ to state $j$. We use a small model of the demo corpus.
 
 # %%
 import numpy as np
@@ -17,9 +19,12 @@ from asrcore.search.compile import compile_graph
 from asrcore.search.forward_backward import state_posteriors
 from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.textbook import hmm as plain
-from asrcore.textbook.classroom import aligned_speech, demo_model, show
+from asrcore.textbook.classroom import agree, aligned_speech, demo_model, show
 
 model = demo_model()
+model
+
+# %%
 frames, truth = aligned_speech("test")["test01_02"]
 graph = compile_graph(transcript_graph([truth.words])[0], model.lexicon, model.tree, model.pauses)
 hmm, nodes = plain.hmm_of(graph, model.stay)
@@ -65,16 +70,16 @@ print(f"the best path holds {np.exp(best - total):.1%} of the probability")
 exact = SearchSettings(lm_weight=1.0, word_penalty=0.0, beam=1e5)
 trellis = Search(model.acoustics(), exact).run(graph, frames, keep_all=True)
 assert Alignment.of(trellis).states.tolist() == states[path].tolist()
-np.testing.assert_allclose(-trellis.cost, best, rtol=1e-5)
+agree(-trellis.cost, best, within=0.1)
 
 posteriors, found = state_posteriors(trellis, beam=30.0), np.zeros((len(frames), model.tree.state_count))
 found[posteriors.frames, posteriors.states] = posteriors.weights
-np.testing.assert_allclose(found, gamma @ np.eye(model.tree.state_count)[states], atol=0.01)
+agree(found, gamma @ np.eye(model.tree.state_count)[states], within=0.01)
 Alignment.of(trellis)
 
 # %% [markdown]
 # The posteriors are very sharp, because the model wrongly takes overlapping frames for independent evidence. Dividing
-# the scores by 10 shows where the boundaries are really in doubt.
+# the scores by 10 shows where the boundaries are really in doubt. The red line is the best path.
 
 # %%
 figure, rows = new_figure(height=5), list(dict.fromkeys(path))
@@ -84,7 +89,7 @@ for axes, divisor in zip(figure.subplots(1, 2), (1, 10), strict=True):
     axes.imshow(plain.forward_backward(hmm, scores / divisor)[0][:, rows].T, aspect="auto", cmap="Blues")
     axes.plot([rows.index(state) for state in path], color="orangered", linewidth=1)
     axes.set_yticks(firsts, [model.tree.phones.names[step // MOST_STATES // POSITIONS] for step in steps[firsts]])
-    axes.set(title=f"scores / {divisor}, and the best path", xlabel="frame")
+    axes.set(title=f"posteriors with scores / {divisor}", xlabel="frame")
 figure
 
 # %% [markdown]

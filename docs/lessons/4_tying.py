@@ -58,10 +58,10 @@ print(f"the best class is {list(classes)[best]!r}, which gains {gain:.0f} on {le
 figure, yes = new_figure(), questions[best][neighbours]
 bars, cloud = figure.subplots(1, 2)
 bars.barh(list(classes), [max(plain.split_gain(frames, question[neighbours]), 0) for question in questions])
-bars.set_xlabel("gain")
+bars.set_xlabel("gain in log-likelihood")
 for answer, side in (("no", ~yes), ("yes", yes)):
     cloud.plot(*frames[side][:, [13, 14]].T, ".", label=answer, alpha=0.6)
-cloud.set(xlabel="slope of c0", ylabel="slope of c1", title=list(classes)[best])
+cloud.set(xlabel="slope of c0", ylabel="slope of c1", title=f"left phone: {list(classes)[best]}?")
 cloud.legend()
 figure
 
@@ -75,6 +75,8 @@ contexts = Contexts(values, np.zeros(len(seen), int), class_statistics(frames, c
 stumps, only_left = Tree.monophones(phones, [3] * len(phones)), np.tile(np.arange(4) == LEFT, (len(phones), 1))
 _, state_of = grow_tree(stumps, contexts, questions, only_left, stumps.state_count + 1)
 assert len(set(state_of)) == len(set(zip(state_of[context], yes, strict=True))) == 2
+for state in np.unique(state_of):
+    print(f"tied state {state} follows", *(phones.names[left] for left in seen[state_of == state]))
 
 # %% [markdown]
 # Training needs no phonetician: it makes its questions by clustering the phones that sound alike. This is the tree that

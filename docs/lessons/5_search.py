@@ -6,17 +6,21 @@
 # logarithms, and divide the acoustic one by a weight $\kappa$, because frames are not independent:
 #
 # $$\text{cost}(w) = -\frac1\kappa \log p(x \mid w) - \log p(w).$$
+#
+# In the code, $\kappa$ is `lm_weight`.
 
 # %%
 import numpy as np
 
+import asrcore
 from asrcore.acoustic.likelihood import log_likelihoods
+from asrcore.report.explain_plots import plot_lattice, plot_trellis
 from asrcore.report.style import new_figure
 from asrcore.search.lattice import Lattice
 from asrcore.search.nbest import best_paths
 from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.textbook import search as plain
-from asrcore.textbook.classroom import aligned_speech, demo_model, demo_pool, show
+from asrcore.textbook.classroom import agree, aligned_speech, demo_corpus, demo_model, demo_pool, show
 
 model, test = demo_model(), demo_pool("test")
 graph, speech = test.recognizer.graph, aligned_speech("test")
@@ -58,21 +62,37 @@ settings = SearchSettings(lm_weight=14.0, word_penalty=0.0, beam=25.0, max_activ
 trellis = Search(model.acoustics(), settings).run(graph, frames)
 lattice = Lattice.of(trellis, settings)
 paths = best_paths(lattice, lattice.costs(settings), 3)
-for path in paths:
-    words = tuple(lattice.words[word] for word in lattice.links["word"][path.links] if word >= 0)
-    np.testing.assert_allclose(trellis.cost + path.cost - paths[0].cost, costs[words], atol=0.01)
-test.results[doubtful]
+strings = [tuple(lattice.words[word] for word in lattice.links["word"][path.links] if word >= 0) for path in paths]
+agree([trellis.cost + path.cost - paths[0].cost for path in paths], [costs[words] for words in strings], within=0.01)
+
+# %% [markdown]
+# `explain` keeps what each stage made of an utterance, under the model's own settings. Its lattice has the rivals side
+# by side. Its N-best list has flatter posteriors, because the costs are scaled down to make the confidence honest.
+
+# %%
+heard = asrcore.explain(model, demo_corpus("test"), id=doubtful).heard
+plot_lattice(heard)
+
+# %%
+heard.result
 
 # %% [markdown]
 # ## What the beam buys
 #
-# A search error is a best path that the beam lost. They vanish long before the work stops growing.
+# Blue are the tokens, by how far each lies behind its frame's best. The red path won in the end, though it did not
+# always lead.
 
 # %%
-beams, work, found = [8, 10, 12, 16, 20, 30, 50], [], []
+plot_trellis(heard)
+
+# %% [markdown]
+# A beam below its highest point would have lost it: a search error. These vanish long before the work stops growing.
+
+# %%
+beams, work, found = [2, 4, 6, 8, 12, 16, 24, 40], [], []
 for beam in beams:
     search = Search(model.acoustics(), SearchSettings(lm_weight=14.0, beam=beam, max_active=10**6))
-    trellises = [search.run(graph, x, keep_all=True) for x, _ in list(speech.values())[::8]]
+    trellises = [search.run(graph, x, keep_all=True, insist=False) for x, _ in list(speech.values())[::8]]
     work.append(np.mean([len(each.tokens) / each.frame_count for each in trellises]))
     found.append([each.cost for each in trellises])
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
+import asrcore
 from asrcore.estimation.map import map_update
 from asrcore.estimation.mllr import tree_mllr
 from asrcore.estimation.regression_tree import regression_tree
@@ -18,7 +19,7 @@ from asrcore.recognizer.model import GaussianSets
 from asrcore.report.model_plots import plot_regression_tree
 from asrcore.report.style import new_figure
 from asrcore.textbook import adaptation as plain
-from asrcore.textbook.classroom import accuracy, aligned_speech, demo_model, show
+from asrcore.textbook.classroom import accuracy, agree, aligned_speech, demo_corpus, demo_model, recognised, show
 
 model, speech = demo_model(), list(aligned_speech("pool").values())
 old = model.base.plain
@@ -48,7 +49,7 @@ print(f"{(statistics.occupancy < 1).mean():.0%} of the Gaussians have less than 
 # %%
 show(plain.map_means)
 means = plain.map_means(old.means, frames[rows], owners, 12.0, shares)
-np.testing.assert_allclose(map_update(old, statistics, 12.0).means, means, atol=0.01)
+agree(map_update(old, statistics, 12.0).means, means, within=0.01)
 
 # %% [markdown]
 # ## MLLR
@@ -66,7 +67,7 @@ np.testing.assert_allclose(map_update(old, statistics, 12.0).means, means, atol=
 # %%
 show(plain.mllr_means)
 means, one_class = plain.mllr_means(old.means, old.variances, frames[rows], owners, shares), regression_tree(old, 1)
-np.testing.assert_allclose(tree_mllr(old, statistics, one_class).gaussians.means, means, atol=0.01)
+agree(tree_mllr(old, statistics, one_class).gaussians.means, means, within=0.01)
 
 # %% [markdown]
 # With more speech, classes of similar Gaussians can have transforms of their own. They form a tree, and a class with
@@ -97,6 +98,14 @@ for name, curve in curves.items():
 axes.axhline(100 * accuracy(model), color="grey", linestyle="--", label="unadapted")
 axes.legend()
 figure
+
+# %% [markdown]
+# The test set is small, so a gap may be chance. `score` gives each change an interval. Here are the models from all 600
+# utterances.
+
+# %%
+systems = [recognised(replace(model, base=GaussianSets(gaussians))) for gaussians in versions]
+asrcore.score(demo_corpus("test"), *systems, names=list(curves))
 
 # %% [markdown]
 # ## Exercise

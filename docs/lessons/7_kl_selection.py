@@ -13,7 +13,7 @@ from asrcore.report.style import new_figure
 from asrcore.selection import matching
 from asrcore.selection.greedy import Bags
 from asrcore.textbook import selection as plain
-from asrcore.textbook.classroom import demo_corpus, demo_model, demo_pool, show
+from asrcore.textbook.classroom import agree, demo_corpus, demo_model, demo_pool, show
 
 pool, names = demo_pool("pool"), demo_model().grammar.names
 posteriors = np.zeros((len(pool.ids), len(names)))
@@ -32,7 +32,7 @@ print(f"{is_doubtful.mean():.0%} of the pool is doubtful")
 #
 # $$P_\text{task} = \alpha P_\text{occ} + (1 - \alpha) P_\text{con}.$$
 #
-# A set $S$ has the distribution $P_S$, the mean of its $PP$, and is better the lower is
+# A set $S$ has the distribution $P_S$, the mean of its $PP$, and should lie close to the target by the divergence
 #
 # $$\mathrm{KL}(P_S \| P_\text{task}) = \sum_w P_S(w) \log \frac{P_S(w)}{P_\text{task}(w)}.$$
 
@@ -60,8 +60,8 @@ chosen, objective = plain.greedy_kl(posteriors, task, nothing, list(doubtful), b
 
 # %%
 bags = Bags.of(({w: row[w] for w in np.flatnonzero(row)} for row in posteriors), {w: w for w in range(len(names))})
-np.testing.assert_allclose(matching.task_distribution(bags, is_doubtful, 0.2, len(names)), task)
-np.testing.assert_allclose(matching.match(bags, task, nothing, doubtful, limit=40).objective, objective, atol=1e-6)
+agree(matching.task_distribution(bags, is_doubtful, 0.2, len(names)), task, within=1e-9)
+agree(matching.match(bags, task, nothing, doubtful, limit=40).objective, objective, within=1e-6)
 
 # %% [markdown]
 # ## Stage two: for the machine
@@ -84,18 +84,24 @@ shuffled = np.random.default_rng(0).permutation(doubtful)[:40]
 left.plot(range(1, 41), objective, label="stage one")
 left.plot(range(40, 41 + len(later)), [plain.kl_divergence(counts, target), *later], label="stage two")
 left.plot(range(1, 41), [plain.kl_divergence(c, task) for c in posteriors[shuffled].cumsum(axis=0)], label="random")
-left.set(xlabel="utterances", ylabel="KL divergence")
+left.set(xlabel="utterances", ylabel="KL divergence (nats)")
 left.legend()
 top, both = np.argsort(-target)[:12], counts + guesses[added].sum(axis=0)
 right.barh([names[w] for w in top], target[top], color="silver", label="target")
 right.plot(both[top] / both.sum(), range(12), "o", label="both stages")
-right.invert_yaxis()
+right.set(xlabel="share of the utterances", ylim=(11.6, -0.6))
 right.legend()
 figure
 
 # %% [markdown]
 # ## Exercise
 #
-# A lower divergence is only a means. Does it give a better model? Run
-# `asrcore.simulate(demo_model(), demo_corpus("pool"), demo_corpus("test"), methods=["kl", "kl-random"], budgets=[40],
-# seeds=3, out="kl")`, and read the intervals before you answer.
+# A lower divergence is only a means. Does it give a better model? Run this, and read the intervals in
+# `kl/report.html` before you answer.
+#
+# ```python
+# from asrcore import simulate
+#
+# corpora = demo_corpus("pool"), demo_corpus("test")
+# simulate(demo_model(), *corpora, methods=["kl", "kl-random"], budgets=[40], seeds=3, out="kl")
+# ```

@@ -15,7 +15,7 @@ from asrcore.selection.budget import Budget
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.gsd import GSD, model_change
 from asrcore.textbook import selection as plain
-from asrcore.textbook.classroom import demo_corpus, demo_model, demo_pool, show
+from asrcore.textbook.classroom import agree, demo_corpus, demo_model, demo_pool, show
 
 model, pool = demo_model(), demo_pool("pool")
 before, after = model.base.plain, Map(prior_weight=10)(pool, pool.machine_labels()).gaussian_sets().plain
@@ -34,20 +34,24 @@ gsd = np.array([plain.supervector_distance(*pair) for pair in zip(*supervectors,
 
 evidence = Evidence(pool)
 change = model_change(evidence)
-np.testing.assert_allclose(change.gsd, gsd, rtol=1e-4)
+agree(change.gsd, gsd, within=1e-3)
 plot_gsd(model, gsd)
 
 # %% [markdown]
 # ## From states to segments
 #
-# Mark the 40% of states with the lowest GSD. Align each segment with its top hypothesis, and take first those with the
-# largest share of frames in marked states. The library's selector ranks them in that order.
+# Let $M$ be the 40% of states with the lowest GSD. Align a segment $u$ with its top hypothesis, which puts frame $t$ in
+# state $s_t$, and count the share of its frames in $M$:
+#
+# $$\mathrm{share}(u) = \frac1T \sum_{t=1}^T [s_t \in M].$$
+#
+# The largest shares go to the person first. The library's selector ranks the segments in that order.
 
 # %%
 show(plain.unmoved_share)
 shares = np.array([plain.unmoved_share(change.gsd, evidence.guessed_states[id]) for id in pool.ids])
 order = GSD().rank(evidence, Budget.parse(len(shares)))
-np.testing.assert_allclose(shares[order], np.sort(shares)[::-1])
+agree(shares[order], np.sort(shares)[::-1], within=1e-9)
 
 # %% [markdown]
 # ## What GSD measures
@@ -65,8 +69,9 @@ truth = demo_corpus("pool").transcripts()
 is_wrong = np.array([pool.results[id].text != truth[id] for id in pool.ids])
 figure = new_figure()
 left, right = figure.subplots(1, 2)
-left.plot(np.log10(change.occupancy + 1), gsd, ".")
-left.set(xlabel="log10(a state's frames + 1)", ylabel="GSD")
+left.plot(change.occupancy + 1, gsd, ".")
+left.set(xscale="log", xlabel="a state's frames, plus 1", ylabel="GSD")
+left.xaxis.set_major_formatter("{x:,.0f}")
 for name, rows in (("GSD", order), ("lowest confidence", np.argsort(evidence.confidences))):
     right.plot(is_wrong[rows].cumsum(), label=name)
 right.plot([0, len(order)], [0, is_wrong.sum()], "--", color="grey", label="random")

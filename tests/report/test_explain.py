@@ -3,6 +3,7 @@ import io
 import re
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 import soundfile
@@ -12,6 +13,9 @@ import asrcore
 from asrcore.cli import verbs
 from asrcore.recognizer.model import EVERYONE, GaussianSets
 from asrcore.report import explain_plots as plots
+from asrcore.report.explanation import Census
+from asrcore.search.forward_backward import state_posteriors
+from asrcore.search.viterbi import Search, SearchSettings
 from asrcore.workflow.explain import LONGEST_SECONDS
 
 ID = "test01_02"
@@ -36,6 +40,31 @@ def test_it_explains_the_very_result_that_decode_gives(explanation, demo_model, 
     assert heard.result.hypotheses == result.hypotheses and heard.alignment.words == result.hypotheses[0].words
     assert heard.is_normalised
     np.testing.assert_allclose(np.bincount(heard.posteriors.frames, heard.posteriors.weights), 1, atol=0.01)
+
+
+def test_the_census_and_the_posteriors_are_those_of_a_search_that_keeps_everything(plain_model, speaker):
+    decoding = msgspec.structs.replace(plain_model.decoding, word_penalty=0.0, lattice_beam=12.0)
+    heard = asrcore.explain(replace(plain_model, decoding=decoding), speaker, id=ID, jobs=1).heard
+    graph, shape = heard.trellis.graph, heard.scores.shape
+    whole = Search(plain_model.acoustics(), decoding).run(graph, heard.frames, keep_all=True)
+    emitting = whole.tokens[graph.nodes["state"][whole.tokens["node"]] >= 0]
+    assert heard.census.counts.sum(axis=1).tolist() == np.bincount(emitting["frame"]).tolist()
+    assert len(heard.trellis.tokens) < len(whole.tokens) / 4
+    found, wanted = np.zeros(shape), np.zeros(shape)
+    for dense, sparse in ((found, heard.posteriors), (wanted, state_posteriors(whole))):
+        dense[sparse.frames, sparse.states] = sparse.weights
+    np.testing.assert_allclose(found, wanted, atol=0.02)
+
+
+def test_a_census_counts_each_token_once_though_the_search_drops_some(explanation):
+    heard = explanation[0].heard
+    graph, frames = heard.trellis.graph, np.tile(heard.frames, (8, 1))
+    census, shown = Census(graph, len(frames), 1e4), []
+    unpruned = SearchSettings(beam=1e4, max_active=10**6)
+    model = heard.model.acoustics(normalised=True)
+    Search(model, unpruned, lambda tokens: shown.append(census.add(tokens))).run(graph, frames)
+    assert len(shown) > 1
+    assert set(census.counts[100:].sum(axis=1)) == {(graph.nodes["state"] >= 0).sum()}
 
 
 def test_the_page_is_whole_offline_and_holds_the_audio(explanation):

@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from matplotlib.figure import Figure
 
+from asrcore.recognizer.description import tying_trees
+from asrcore.textbook.classroom import agree, demo_model
+
 LESSONS = sorted((Path(__file__).parents[2] / "docs" / "lessons").glob("*.py"))
 
 
@@ -24,6 +27,16 @@ def test_a_lesson_runs_shows_its_code_and_draws(lesson, capsys):
     figures = [value for value in displayed(lesson) if isinstance(value, Figure)]
     assert figures and all("<path" in figure._repr_svg_() for figure in figures)
     assert "def " in capsys.readouterr().out
+    assert "## Exercise" in lesson.read_text(encoding="utf-8").rpartition("# %%")[2]
+
+
+def test_the_tree_that_the_tying_lesson_draws_asks_something():
+    assert tying_trees(demo_model().tree, "AX")[0].branches
+
+
+def test_numbers_that_differ_stop_a_lesson():
+    with pytest.raises(AssertionError):
+        agree([1.0, 2.0], [1.0, 2.02], within=0.01)
 
 
 def test_the_manual_lists_every_lesson():
