@@ -68,7 +68,8 @@ _PUBLIC = {
 
 __all__ = sorted(_PUBLIC)
 
-# `asrcore.features` is the verb. The package of that name would take its place when first imported, so that is now.
+# `features` is both a verb and a package. Python binds a package to its parent once, on first import, and that would
+# hide the verb. So it is imported now, and unbound. `from asrcore.features import ...` does not use the binding.
 importlib.import_module("asrcore.features")
 del globals()["features"]
 

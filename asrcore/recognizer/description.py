@@ -15,7 +15,7 @@ from asrcore.phones import POSITION_NAMES, POSITIONS, base_of, mark_of
 from asrcore.recognizer.model import EVERYONE, Grammar, Model
 from asrcore.scoring.tables import Sheet, as_html
 
-_SUBJECTS = ("left phone", "phone", "right phone", "position")
+_SUBJECTS = ("left phone", "phone", "right phone", "position in the word")
 
 
 @dataclass(frozen=True, repr=False)

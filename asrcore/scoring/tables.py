@@ -142,7 +142,9 @@ def as_text(sheet: Sheet) -> str:
 
 def as_html(sheet: Sheet) -> str:
     def row(cells: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells) + "</tr>"
+        names = (f'<{tag} style="text-align: left">{html.escape(cell)}</{tag}>' for cell in cells[: sheet.labels])
+        numbers = (f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells[sheet.labels :])
+        return f"<tr>{''.join([*names, *numbers])}</tr>"
 
     body = "".join(row(cells, "td") for cells in sheet.rows)
     head = row(sheet.headings, "th")

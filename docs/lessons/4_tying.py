@@ -79,8 +79,8 @@ for state in np.unique(state_of):
     print(f"tied state {state} follows", *(phones.names[left] for left in seen[state_of == state]))
 
 # %% [markdown]
-# Training needs no phonetician: it makes its questions by clustering the phones that sound alike. This is the tree that
-# it grew for the same state.
+# Training needs no phonetician: it makes its questions by clustering the phones that sound alike. It may also ask about
+# the right phone and the position in the word. This is the tree that it grew for the same state.
 
 # %%
 plot_tree(demo_model(), "AX", 0)

@@ -86,7 +86,7 @@ heard.result
 plot_trellis(heard)
 
 # %% [markdown]
-# A beam below its highest point would have lost it: a search error. These vanish long before the work stops growing.
+# Where it rises, a narrow beam would have lost it: a search error. These vanish long before the work stops growing.
 
 # %%
 beams, work, found = [2, 4, 6, 8, 12, 16, 24, 40], [], []

@@ -80,7 +80,8 @@ plot_regression_tree(model, leaves=6)
 # ## Which is better?
 #
 # MLLR has few parameters, so once it has the frames to fix them it learns fast, and then levels off. MAP has many, so
-# it starts slowly and keeps going. MLLR's means can also serve as MAP's prior.
+# it starts slowly and keeps going. With very little speech it can do harm: the few states that were heard move,
+# and their rivals do not. MLLR's means can also serve as MAP's prior.
 
 # %%
 counts, curves = [2, 15, 60, 240, 600], {"MLLR": [], "MAP": [], "MLLR, then MAP": []}

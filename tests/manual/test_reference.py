@@ -36,6 +36,13 @@ def test_exactly_the_public_names_are_listed():
     assert all(callable(getattr(asrcore, name)) for name in asrcore.__all__)
 
 
+def test_features_is_still_the_verb_after_an_import_from_the_package():
+    from asrcore.features import spectrum
+
+    assert callable(spectrum.power_spectrum)
+    assert asrcore.features.__module__ == "asrcore.workflow.features"
+
+
 def test_every_method_is_listed():
     assert {*SELECTORS, *ADAPTERS} <= set(re.findall(r"`([\w-]+)`", COMMANDS))
 

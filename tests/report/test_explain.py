@@ -120,4 +120,4 @@ def test_mistakes_are_refused_with_a_remedy(demo_model, plain_model, speaker, tm
 
 def test_an_alignment_displays_its_words_and_their_phones(plain_model, speaker):
     timing = asrcore.align(plain_model, speaker.subset([ID]), jobs=1).timings[ID]
-    assert "<td>market</td><td>M AA R K IH T</td>" in timing._repr_html_()
+    assert re.search(">market</td><td[^>]*>M AA R K IH T</td>", timing._repr_html_())

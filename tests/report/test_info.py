@@ -12,6 +12,7 @@ from asrcore.phones import POSITION_NAMES, PhoneSet
 from asrcore.recognizer.description import tying_trees
 from asrcore.recognizer.model import GaussianSets
 from asrcore.report import model_plots as plots
+from asrcore.textbook import classroom
 
 
 def test_the_command_prints_the_facts_and_a_phones_trees(demo_model, demo_model_file):
@@ -23,9 +24,10 @@ def test_the_command_prints_the_facts_and_a_phones_trees(demo_model, demo_model_
     assert refusal.exit_code == 2 and "AX" in refusal.output
 
 
-def test_following_the_readable_questions_reaches_the_models_own_state(demo_model):
-    tree, rng = demo_model.tree, np.random.default_rng(0)
-    names, subjects = tree.phones.names, ("left phone", "phone", "right phone", "position")
+def test_following_the_readable_questions_reaches_the_models_own_state():
+    tree, rng = classroom.demo_model().tree, np.random.default_rng(0)
+    assert set(tree.nodes[:, ASKS]) >= {LEFT, POSITION}
+    names, subjects = tree.phones.names, ("left phone", "phone", "right phone", "position in the word")
     for context in rng.integers([len(names)] * 3 + [4], size=(500, 4)):
         said = dict(zip(subjects, [*(names[p] for p in context[:3]), POSITION_NAMES[context[3]]], strict=True))
         node, branch = tree.roots[context[CENTRE], 1], tying_trees(tree, names[context[CENTRE]])[1]
@@ -45,7 +47,7 @@ def test_following_the_readable_questions_reaches_the_models_own_state(demo_mode
         (LEFT, [2, 3, 4], "left phone is one of a e1?"),
         (LEFT, [0, 1, 2, 3, 4, 5], "left phone is t?"),
         (CENTRE, [2, 4], "phone is marked 1?"),
-        (POSITION, [2], "position is last?"),
+        (POSITION, [2], "position in the word is last?"),
     ],
 )
 def test_questions_about_tones_read_briefly(asks, members, text):
@@ -55,6 +57,11 @@ def test_questions_about_tones_read_briefly(asks, members, text):
     nodes[stumps.roots[2, 0]] = asks, 0, count, count + 1
     tree = replace(stumps, nodes=nodes, questions=np.isin(np.arange(7), members)[None])
     assert tying_trees(tree, "a")[0].text == text
+
+
+def test_the_page_draws_a_tree_that_asks_something(tmp_path):
+    asrcore.info(classroom.demo_model(), out=tmp_path / "page.html")
+    assert re.search(r"<text[^>]*>(left|right) phone is ", (tmp_path / "page.html").read_text("utf-8"))
 
 
 def test_the_page_and_the_plots_show_what_adaptation_moved(plain_model, tmp_path):
@@ -69,7 +76,8 @@ def test_the_page_and_the_plots_show_what_adaptation_moved(plain_model, tmp_path
 
     assert "<b>ann" in str(asrcore.info(model, out=tmp_path / "page.html"))
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert page.count("<svg") == 5 and "&lt;b&gt;ann" in page and "<b>ann" not in page + model._repr_html_()
+    assert page.count("<svg") == 4 and "trees ask nothing" in page
+    assert "&lt;b&gt;ann" in page and "<b>ann" not in page + model._repr_html_()
 
 
 def test_a_model_with_no_history_grammar_or_questions_gets_a_page(demo, tmp_path):

@@ -135,7 +135,7 @@ def test_the_terminal_shows_tables_and_alignments(systems):
 
 def test_a_systems_name_stays_text():
     comparison = asrcore.score({"a": "yes"}, {"a": "no"}, names=["<b>[red]x"])
-    assert "<td>&lt;b&gt;[red]x</td><td>100.00</td>" in comparison._repr_html_()
+    assert ">&lt;b&gt;[red]x</td><td>100.00</td>" in comparison._repr_html_()
     assert "<b>[red]x" in repr(comparison)
 
 
