@@ -27,7 +27,7 @@ def show(*functions: Callable) -> None:
 
 def agree(library: ArrayLike, plain: ArrayLike, within: float) -> None:
     """Check that the library's numbers are the plain version's, and say how nearly."""
-    np.testing.assert_allclose(library, plain, rtol=0, atol=within)
+    np.testing.assert_allclose(np.asarray(library), np.asarray(plain), rtol=0, atol=within)
     difference = np.abs(np.subtract(library, plain))
     print(f"largest difference from the library: {difference.max():.1g} (numbers compared: {difference.size:,})")
 

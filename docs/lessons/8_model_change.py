@@ -34,7 +34,7 @@ gsd = np.array([plain.supervector_distance(*pair) for pair in zip(*supervectors,
 
 evidence = Evidence(pool)
 change = model_change(evidence)
-agree(change.gsd, gsd, within=1e-3)
+agree(change.gsd, gsd, within=1e-4)
 plot_gsd(model, gsd)
 
 # %% [markdown]
