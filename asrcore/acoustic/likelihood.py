@@ -24,12 +24,13 @@ class Scorer(NamedTuple):
     def of(cls, gaussians: Gaussians) -> "Scorer":
         heights = gaussians.dimension + 1, len(gaussians.pairs), np.diff(gaussians.first).max() + 3
         scratch = [_aligned_rows(height) for height in (*heights, gaussians.state_count)]
+        scratch[0][0] = 1.0
         return cls(gaussians.first, gaussians.natural, gaussians.pairs, *scratch)
 
 
 def _aligned_rows(height: int) -> np.ndarray:
     """A vector that straddles two cache lines takes twice as long to load."""
-    memory = np.ones(height * LANES + 16, np.float32)
+    memory = np.empty(height * LANES + 16, np.float32)
     start = -memory.ctypes.data % 64 // 4
     return memory[start : start + height * LANES].reshape(height, LANES)
 

@@ -1,6 +1,6 @@
 """The acoustic model: what the search needs to know about sound."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,3 +15,7 @@ class AcousticModel:
     tree: Tree
     gaussians: Gaussians
     stay: np.ndarray
+
+    @property
+    def diagonal(self) -> "AcousticModel":
+        return replace(self, gaussians=self.gaussians.diagonal)

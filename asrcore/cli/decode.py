@@ -20,6 +20,7 @@ from asrcore.cli import options
 @click.option("--reject", is_flag=True, help="Give no name for a query that seems not to be on the list.")
 @click.option("--minimum-risk", is_flag=True, default=None, help="Give the words with the fewest expected errors.")
 @click.option("--beam", type=float, metavar="X", help="Wider is slower and more accurate.  [default: the model's]")
+@click.option("--max-active", type=int, metavar="N", help="The most states to keep.  [default: the model's]")
 @click.option("--lm-weight", type=float, metavar="X", help="The grammar's weight.  [default: the model's]")
 @click.option("--word-penalty", type=float, metavar="X", help="The cost of each word.  [default: the model's]")
 @options.reading

@@ -23,6 +23,10 @@ class Group(NamedTuple):
     def rows(self) -> slice:
         return self.frames.rows(self.members)
 
+    @property
+    def frame_count(self) -> int:
+        return int(self.rows.stop - self.rows.start)
+
     def utterances(self) -> Iterator[tuple[int, np.ndarray]]:
         """The index and the frames of each member that could be read."""
         return ((index, frames) for index in self.members if len(frames := self.frames.of(index)))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import msgspec
 import numpy as np
@@ -30,7 +30,8 @@ _Weight = Annotated[float, msgspec.Meta(ge=-1000, le=1000)]
 class DecodeSettings(SearchSettings, frozen=True, forbid_unknown_fields=True):
     """The search's settings, and how its costs become probabilities. For names, `beam` is the lattice beam too."""
 
-    second_pass: bool = True  # of a speaker-adaptive model; see `decoder`
+    look_ahead: ClassVar[float] = 2.0
+    second_pass: bool = True  # fit each speaker a second time; see `decoder`
     posterior_scale: Annotated[float, msgspec.Meta(gt=0, le=100)] = 0.5  # of the costs of names
     minimum_risk: bool = False  # answer with the sentence of fewest expected word errors, not the likeliest
     word_confidence: tuple[_Weight, _Weight] = (-0.7, 0.6)  # the log odds are a + b logit(the word's posterior)

@@ -7,6 +7,7 @@ import numpy as np
 
 from asrcore.estimation.fmllr import best_transform, fmllr_statistics, model_statistics
 from asrcore.estimation.statistics import Posteriors, accumulate, gaussian_shares
+from asrcore.estimation.structural import shrunk_shifts
 from asrcore.features.batches import Batch, Frames
 from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Model
@@ -14,7 +15,7 @@ from asrcore.recognizer.model import Model
 FEWEST_FRAMES = 150  # of speech; with fewer, the plain Gaussians do better than any transform
 _PRIOR_FRAMES = 200
 _ACCENT_PRIOR_FRAMES = 30
-_MOST_FRAMES = 8000  # more would only take longer
+MOST_FRAMES = 8000  # more would only take longer
 
 _prior = lru_cache(maxsize=8)(model_statistics)
 
@@ -29,8 +30,8 @@ def _transform(model: Model, group: Group, states: np.ndarray) -> np.ndarray | N
     posteriors = Posteriors.hard(states)
     if len(posteriors.frames) < FEWEST_FRAMES:
         return None
-    if len(posteriors.frames) > _MOST_FRAMES:
-        posteriors = posteriors.where(np.linspace(0, len(posteriors.frames) - 1, _MOST_FRAMES).astype(int))
+    if len(posteriors.frames) > MOST_FRAMES:
+        posteriors = posteriors.where(np.linspace(0, len(posteriors.frames) - 1, MOST_FRAMES).astype(int))
     target = model.acoustics(group.speaker, normalised=True).gaussians.diagonal
     frames = group.frames.values[group.rows]
     # The two sets are twins, Gaussian for Gaussian, so shares in the one that fits the frames now hold for the other.
@@ -42,18 +43,12 @@ def _transform(model: Model, group: Group, states: np.ndarray) -> np.ndarray | N
 def with_accent(group: Group, states: np.ndarray) -> Group:
     """The group with its means shifted to how this speaker says each phone, which one transform of all frames misses.
 
-        shift = sum gamma (x - m) / (n + tau),   over the Gaussians under one root of the tree
-
-    A root has so many states, and so few parameters, that wrong words in the alignment are not learnt by heart.
+    The Gaussians under one root of the tree share a shift. A root has so many states, and so few parameters, that
+    wrong words in the alignment are not learnt by heart.
     """
     if not group.is_normalised:
         return group
     gaussians, tree = group.acoustics.gaussians, group.acoustics.tree
     statistics = accumulate(gaussians.diagonal, group.frames.values[group.rows], Posteriors.hard(states))
-    seen, root = np.flatnonzero(statistics.occupancy), tree.root_of_state[gaussians.state_of]
-    counts = statistics.occupancy[seen]
-    shifts = np.zeros((root.max() + 1, gaussians.dimension))
-    np.add.at(shifts, root[seen], statistics.sums[seen] - counts[:, None] * gaussians.means[seen])
-    shifts /= np.bincount(root[seen], counts, len(shifts))[:, None] + _ACCENT_PRIOR_FRAMES
-    shifted = gaussians.changed(means=gaussians.means + shifts.astype(np.float32)[root])
+    shifted = shrunk_shifts(gaussians, statistics, tree.root_of_state[gaussians.state_of], _ACCENT_PRIOR_FRAMES)
     return group._replace(acoustics=replace(group.acoustics, gaussians=shifted))

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asrcore.jit import kernel
+
 NODE = np.dtype(
     [
         ("first_arc", np.int32),
@@ -39,10 +41,27 @@ class Graph:
 
     def part(self, kept: np.ndarray) -> "Graph":
         """Only these nodes, which ascend and include END and a start, with the arcs between them."""
-        nodes = self.nodes[kept]
-        leaving = [self.arcs[first:end] for first, end in nodes[["first_arc", "end_arc"]].tolist()]
-        arcs = np.concatenate(leaving, dtype=ARC)
-        is_kept, edges = np.isin(arcs["target"], kept), np.cumsum([0, *map(len, leaving)])
-        edges, arcs = np.append(0, is_kept.cumsum())[edges], arcs[is_kept]
-        nodes["first_arc"], nodes["end_arc"], arcs["target"] = edges[:-1], edges[1:], kept.searchsorted(arcs["target"])
-        return Graph(nodes, arcs, kept.searchsorted(self.starts[np.isin(self.starts, kept)]), self.words)
+        nodes = self.nodes.take(kept)
+        arcs = _arcs_within(nodes, self.arcs, kept)
+        starts = [kept.searchsorted(start) for start in self.starts if start in kept]
+        return Graph(nodes, arcs, np.array(starts), self.words)
+
+
+@kernel
+def _arcs_within(nodes: np.ndarray, arcs: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The arcs from these nodes to those that are `kept`, with both renumbered in place."""
+    count = 0
+    for node in nodes:
+        count += node.end_arc - node.first_arc
+    within, count = np.empty(count, ARC), 0
+    for node in nodes:
+        first = count
+        for arc in arcs[node.first_arc : node.end_arc]:
+            place, span = 0, len(kept)
+            while span > 1:  # a binary search
+                place += span // 2 * (kept[place + span // 2] <= arc.target)
+                span -= span // 2
+            within[count].target, within[count].cost = place, arc.cost
+            count += kept[place] == arc.target
+        node.first_arc, node.end_arc = first, count
+    return within[:count]

@@ -3,7 +3,11 @@
     cost[t, j] = min over arcs i -> j of (cost[t - 1, i] + the arc's cost) - scale * log p(x[t] | state of j)
 
 Each frame has three steps. Tokens pass along arcs into candidates, of which each node keeps its best. The candidates
-are scored against the frame. Those within the beam become the next tokens.
+are scored against the frame. Those whose outlook is within the beam become the next tokens:
+
+    outlook[t, j] = cost[t, j] - look_ahead * scale * log p(x[t + 1] | state of j)
+
+A state that fits the next frame badly is about to fall behind, and that score is already there, in the same block.
 
 The work is split into short loops, so that each can prefetch what the next will read from a graph far larger than the
 cache. Where a test is too unpredictable to branch on, an entry is written either way and counted only if it passes.
@@ -20,7 +24,8 @@ from asrcore.jit import inner, kernel
 from asrcore.search.graph import END, JUNCTION, MOST_LEVELS
 
 # `source` is a token. A junction keeps its other arrivals in a linked list, and waits in another for its level's turn.
-CANDIDATE = np.dtype([("node", "i4"), ("state", "i4"), ("source", "i4"), ("cost", "f4"), ("emission", "f4")], True)
+MOVE = np.dtype([("node", "i4"), ("state", "i4"), ("source", "i4"), ("cost", "f4")], True)
+CANDIDATE = np.dtype([*MOVE.descr, ("emission", "f4"), ("outlook", "f4")], True)
 WAITING = np.dtype([("node", "i4"), ("source", "i4"), ("cost", "f4"), ("arrivals", "i4"), ("next", "i4")], True)
 ARRIVAL = np.dtype([("source", "i4"), ("cost", "f4"), ("next", "i4")], True)
 PROGRESS = np.dtype(
@@ -34,7 +39,7 @@ class Arena(NamedTuple):
 
     slots: np.ndarray  # for each node, its place among the candidates or the waiting; believed only if that agrees
     candidates: np.ndarray
-    to_states: np.ndarray  # moves along arcs, also of CANDIDATE
+    to_states: np.ndarray  # moves along arcs
     to_junctions: np.ndarray
     waiting: np.ndarray
     arrivals: np.ndarray
@@ -58,6 +63,7 @@ class Limits(NamedTuple):
     beam: np.float32
     max_active: int
     lattice_beam: np.float32
+    look_ahead: np.float32
 
 
 @kernel
@@ -82,8 +88,8 @@ def pass_tokens(
         if block != progress.frame // LANES:
             block = progress.frame // LANES
             load_block(scorer, frames, block * LANES)
-        best = _score(arena.candidates[:count], scorer, scored, costs, progress.frame)
-        _keep(arena.candidates[:count], best, limits, arena)
+        best, best_outlook = _score(arena.candidates[:count], scorer, scored, costs, limits, progress.frame)
+        _keep(arena.candidates[:count], best, best_outlook, limits, arena)
         progress.frame += 1
     return True
 
@@ -213,9 +219,13 @@ def _release(arena: Arena, level: int, lattice_beam: float) -> None:
 
 
 @inner
-def _score(candidates: np.ndarray, scorer: Scorer, scored: np.ndarray, costs: Costs, frame: int) -> float:
-    """Add the frame's cost to each candidate, and return the lowest."""
-    best, block, lane = np.float32(np.inf), frame // LANES, np.uint32(frame % LANES)
+def _score(
+    candidates: np.ndarray, scorer: Scorer, scored: np.ndarray, costs: Costs, limits: Limits, frame: int
+) -> tuple[np.float32, np.float32]:
+    """Add the frame's cost to each candidate, and return the lowest cost and the lowest outlook."""
+    block, lane, next_lane = frame // LANES, np.uint32(frame % LANES), np.uint32(min(frame % LANES + 1, LANES - 1))
+    best = best_outlook = np.float32(np.inf)
+    ahead = limits.look_ahead * costs.scale
     for candidate in candidates:
         state = np.uint32(candidate.state)
         if scored[state] != block:
@@ -223,33 +233,35 @@ def _score(candidates: np.ndarray, scorer: Scorer, scored: np.ndarray, costs: Co
             scored[state] = block
         candidate.emission = costs.stay[state] - costs.scale * scorer.scores[state, lane]
         candidate.cost += candidate.emission
+        candidate.outlook = candidate.cost - (ahead * scorer.scores[state, next_lane] if ahead else np.float32(0))
         best = candidate.cost if candidate.cost < best else best
-    return best  # type: ignore[return-value]
+        best_outlook = candidate.outlook if candidate.outlook < best_outlook else best_outlook
+    return best, best_outlook
 
 
 @inner
-def _keep(candidates: np.ndarray, best: float, limits: Limits, arena: Arena) -> None:
-    """Make tokens of the candidates within the beam, which narrows if they are too many."""
+def _keep(candidates: np.ndarray, best: np.float32, best_outlook: np.float32, limits: Limits, arena: Arena) -> None:
+    """Make tokens of the cheapest candidate and of those within the beam, which narrows if they are too many."""
     progress, limit = arena.progress[0], limits.beam
     if len(candidates) > limits.max_active:
-        limit = _narrowed_beam(candidates, best, limits, arena.histogram)
+        limit = _narrowed_beam(candidates, best_outlook, limits, arena.histogram)
     count = progress.first_token = progress.tokens
     for candidate in candidates:
         token = arena.tokens[np.uint32(count)]
         token.node, token.frame, token.back = candidate.node, progress.frame, candidate.source
         token.cost, token.emission = candidate.cost - best, candidate.emission - best
-        count += token.cost <= limit
+        count += (candidate.outlook - best_outlook <= limit) | (token.cost == 0)
     progress.tokens, progress.limit = count, limit
     progress.offset += best
 
 
 @inner
-def _narrowed_beam(candidates: np.ndarray, best: float, limits: Limits, histogram: np.ndarray) -> np.float32:
+def _narrowed_beam(candidates: np.ndarray, best: np.float32, limits: Limits, histogram: np.ndarray) -> np.float32:
     for index in range(BINS + 1):
         histogram[index] = 0
     bins_per_cost = np.float32(BINS) / limits.beam
     for candidate in candidates:
-        position = (candidate.cost - best) * bins_per_cost
+        position = (candidate.outlook - best) * bins_per_cost
         histogram[np.uint32(position if position < BINS else np.float32(BINS))] += 1
     kept = 0
     for index in range(BINS):

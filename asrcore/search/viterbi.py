@@ -26,7 +26,7 @@ class SearchSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     lm_weight: _Positive = 16.0
     word_penalty: Annotated[float, msgspec.Meta(ge=-100, le=100)] = 0.5
-    beam: _Positive = 15.0
+    beam: _Positive = 14.0
     max_active: Annotated[int, msgspec.Meta(gt=0, le=1 << 30)] = 4000
     lattice_beam: Annotated[float, msgspec.Meta(ge=0, le=1e6)] = 6.0
     look_ahead: ClassVar[float] = 0.0  # see `token_passing`
@@ -59,7 +59,9 @@ class Search:
         frames = np.ascontiguousarray(frames, np.float32)
         for widening in (1, 2, 4) if insist else (1,):
             beam, lattice_beam = np.float32(self._settings.beam * widening), np.float32(self._settings.lattice_beam)
-            limits = Limits(beam, self._settings.max_active * widening, lattice_beam, np.float32(self._settings.look_ahead))
+            limits = Limits(
+                beam, self._settings.max_active * widening, lattice_beam, np.float32(self._settings.look_ahead)
+            )
             trellis = self._run_once(graph, frames, start, limits, keep_all)
             if trellis.complete:
                 break

@@ -60,6 +60,7 @@ def decode(
     reject: bool = False,
     minimum_risk: bool | None = None,
     beam: float | None = None,
+    max_active: int | None = None,
     lm_weight: float | None = None,
     word_penalty: float | None = None,
     channel: int | None = None,
@@ -73,9 +74,8 @@ def decode(
     """
     if out is None and (srt or lattices):
         raise UserError("subtitles and lattices are files", "Give a folder for them with --out.")
-    model = _with_settings(
-        open_model(model), beam=beam, lm_weight=lm_weight, word_penalty=word_penalty, minimum_risk=minimum_risk
-    )
+    weights = {"lm_weight": lm_weight, "word_penalty": word_penalty}
+    model = _with_settings(open_model(model), beam=beam, max_active=max_active, minimum_risk=minimum_risk, **weights)
     with workers(jobs), contextlib.ExitStack() as stack:
         pieces = read_pieces(corpus, channel=channel, allow_pipes=allow_pipes, text=False)
         folder = None if out is None else stack.enter_context(_output_folder(Path(out), pieces.whole))

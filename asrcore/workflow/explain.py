@@ -82,10 +82,10 @@ def _samples(utterance: Utterance, recognizer: Recognizer) -> np.ndarray:
 def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
     model, batch = recognizer.model, recognizer.normalise_batch(batch)
     index = [each.id for each in batch.utterances].index(id)
-    group = next(group for group in recognizer.fitted_groups(batch, model.front_end(batch)) if index in group.members)
+    ((group, graphs),) = recognizer.before_last_pass(batch, only={id})
     frames = group.frames.of(index)
-    census = Census(recognizer.graph, len(frames), model.decoding.beam)
-    trellis = Search(group.acoustics, model.decoding, census.add).run(recognizer.graph, frames)
+    census = Census(graphs[index], len(frames), model.decoding.beam)
+    trellis = Search(group.acoustics, model.decoding, census.add).run(graphs[index], frames)
     posteriors = _posteriors(trellis, group.acoustics, frames, model.decoding) if trellis.complete else None
     (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
     return Hearing(model, frames, group.is_normalised, group.acoustics.gaussians, census, trellis, posteriors, result)
@@ -93,7 +93,7 @@ def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
 
 def _posteriors(trellis: Trellis, model: AcousticModel, frames: np.ndarray, settings: SearchSettings) -> Posteriors:
     """Forward-backward needs every token, so it searches again, and only where the trellis went."""
-    graph = trellis.graph.part(np.unique(trellis.tokens["node"]))
+    graph = trellis.visited()
     # It also needs the word penalty to be in the arcs.
     entered = graph.nodes[graph.arcs["target"]]
     graph.arcs["cost"] += settings.word_penalty * ((entered["state"] == JUNCTION) & (entered["label"] >= 0))
