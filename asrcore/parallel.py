@@ -2,14 +2,13 @@
 
 import contextlib
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
-from rich.console import Console
-from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from asrcore.errors import UserError
@@ -72,10 +71,18 @@ def map_batches(function: Callable[[Item], Result], batches: Sequence[Item], doi
     """
     pool = _pool.get()
     results = map(function, batches) if pool is None or len(batches) < 2 else pool.map(function, batches)
-    console = Console(stderr=True)
-    if not doing or not console.is_terminal:
+    if not doing or not sys.stderr.isatty():
         return results
-    return iter(track(results, doing, total=len(batches), console=console, transient=True))
+    from rich.console import Console
+    from rich.progress import track
+
+    return iter(track(results, doing, total=len(batches), console=Console(stderr=True), transient=True))
+
+
+def map_locally(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """For work on arrays that are too large to send: it uses this process's threads, and never a cluster."""
+    pool = _pool.get()
+    return list(map(function, items) if pool is None or pool.is_cluster else pool.map(function, items))
 
 
 def in_order(submit: Callable[[Item], Future[Result]], batches: Iterable[Item], ahead: int) -> Iterator[Result]:

@@ -1,5 +1,7 @@
-"""What the command line sets for the whole process, and the Python API leaves alone: threads, messages, Ctrl-C."""
+"""What the command line sets for the process, and the Python API leaves alone: threads, memory, messages, Ctrl-C."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -21,7 +23,14 @@ def prepare_process() -> None:
     logger = logging.getLogger("asrcore")
     logger.addHandler(_Messages())
     logger.setLevel(logging.INFO)
+    _collect_garbage_seldom()
     _exit_soon_after_interrupt()
+
+
+def _collect_garbage_seldom() -> None:
+    """Imports and lexicons make millions of objects that last, and the collector would walk them again and again."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 class _Messages(logging.Handler):

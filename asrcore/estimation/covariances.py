@@ -4,7 +4,8 @@ import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.estimation.ml import ml_weights, variance_floor
-from asrcore.estimation.statistics import Statistics
+from asrcore.estimation.statistics import Statistics, unpack_terms
+from asrcore.parallel import map_locally
 
 _FAMILY_FRAMES = 200  # of all the data's covariance, in each family's
 _VARIANCE_FRAMES = 20  # of its family's variances, in each Gaussian's
@@ -18,25 +19,36 @@ def full_update(
     P has the Gaussian's own variances, and the correlations of its family of states. The statistics are full.
     family_of_state: (S,).
     """
-    counts = statistics.occupancy
+    counts, dimension = statistics.occupancy, statistics.dimension
+    floor = np.diag(variance_floor(statistics)).astype(np.float32)
     means = (statistics.sums + 1e-3 * gaussians.means) / (counts[:, None] + 1e-3)
-    scatter = statistics.products.astype(np.float32)
-    scatter -= statistics.sums.astype(np.float32)[:, :, None] * means.astype(np.float32)[:, None, :]
+    family_of = family_of_state[gaussians.state_of]
+    families = [np.flatnonzero(family_of == family) for family in np.unique(family_of)]
+    covariances = np.empty((len(gaussians), dimension, dimension), np.float32)
 
-    family = family_of_state[gaussians.state_of]
-    members = (family == np.arange(family.max() + 1)[:, None]).astype(np.float32)
-    family_scatter = np.tensordot(members, scatter, 1)
-    overall = family_scatter.sum(axis=0) / counts.sum()
-    overall += np.diag(variance_floor(statistics))
-    family_covariance = (family_scatter + _FAMILY_FRAMES * overall) / (members @ counts + _FAMILY_FRAMES)[:, None, None]
-    family_variances = np.einsum("fii->fi", family_covariance)[family]
+    def scatter_of(members: np.ndarray) -> np.ndarray:
+        """The family's W. Each member's own waits in `covariances`."""
+        scatter = unpack_terms(statistics.moments[members].astype(np.float32), dimension, first=1)
+        root = (statistics.sums[members] / np.sqrt(counts[members, None] + 1e-3)).astype(np.float32)
+        scatter -= root[:, :, None] * root[:, None, :]
+        covariances[members] = scatter
+        return scatter.sum(axis=0, dtype=np.float64)
 
-    variances = np.einsum("gii->gi", scatter).clip(0) + _VARIANCE_FRAMES * family_variances
-    variances /= counts[:, None] + _VARIANCE_FRAMES
-    stretch = np.sqrt(variances / family_variances).astype(np.float32)
-    prior = family_covariance.astype(np.float32)[family]
-    prior *= stretch[:, :, None] * stretch[:, None, :]
-    covariances = scatter + np.float32(prior_frames) * prior
-    covariances /= (counts + prior_frames).astype(np.float32)[:, None, None]
-    covariances += np.diag(variance_floor(statistics)).astype(np.float32)
-    return Gaussians(gaussians.first, ml_weights(gaussians, counts), means, (covariances + covariances.mT) / 2)
+    scatters = map_locally(scatter_of, families)
+    overall = np.sum(scatters, axis=0) / counts.sum() + floor
+
+    def shrink(family: int) -> None:
+        members = families[family]
+        shared = (scatters[family] + _FAMILY_FRAMES * overall) / (counts[members].sum() + _FAMILY_FRAMES)
+        covariances[members] = _shrunk(covariances[members], counts[members], shared, prior_frames) + floor
+
+    map_locally(shrink, range(len(families)))
+    return Gaussians(gaussians.first, ml_weights(gaussians, counts), means, covariances)
+
+
+def _shrunk(scatter: np.ndarray, counts: np.ndarray, shared: np.ndarray, prior_frames: float) -> np.ndarray:
+    """(N, D, D) C, from W of the same shape, (N,) n, and the (D, D) covariance of the family."""
+    variances = np.einsum("gii->gi", scatter).clip(0) + _VARIANCE_FRAMES * shared.diagonal()
+    stretch = np.sqrt(variances / (counts[:, None] + _VARIANCE_FRAMES) / shared.diagonal()).astype(np.float32)
+    prior = stretch[:, :, None] * stretch[:, None, :] * (prior_frames * shared).astype(np.float32)
+    return (scatter + prior) / (counts + prior_frames).astype(np.float32)[:, None, None]

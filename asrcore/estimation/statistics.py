@@ -1,8 +1,6 @@
 """The statistics that every update of the Gaussians is a function of."""
 
-import functools
 import math
-import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -10,9 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians, term_pairs
+from asrcore.acoustic.lanes import prefetch
 from asrcore.jit import inner, kernel
 
 _SMALLEST_SHARE = 1e-3  # of a frame, below which a Gaussian's statistics are not worth the time
+_AHEAD = 16  # frames are visited out of order, so each is fetched this many steps before its turn
 
 
 class Posteriors(NamedTuple):
@@ -61,10 +61,13 @@ class Statistics:
     source: str
 
     def __add__(self, other: "Statistics") -> "Statistics":
-        if other.source != self.source:
-            raise ValueError("statistics that were gathered with different Gaussians do not add")
-        moments, log_likelihood = self.moments + other.moments, self.log_likelihood + other.log_likelihood
-        return replace(self, moments=moments, log_likelihood=log_likelihood)
+        return total([self, other])
+
+    def pooled(self, classes: np.ndarray, count: int) -> "Statistics":
+        """With the rows of each of `count` classes added up. A row of a negative class is left out."""
+        moments = np.zeros((count, self.moments.shape[1]))
+        add_rows(moments, classes, self.moments)
+        return replace(self, moments=moments)
 
     @property
     def occupancy(self) -> np.ndarray:
@@ -155,7 +158,30 @@ def _moments(
 
 def total(parts: Iterable[Statistics]) -> Statistics:
     """The sum, in the order given, so that the number of jobs cannot change it."""
-    return functools.reduce(operator.add, parts)
+    parts = iter(parts)
+    result = next(parts)
+    result = replace(result, moments=result.moments.copy())
+    for part in parts:
+        if part.source != result.source:
+            raise ValueError("statistics that were gathered with different Gaussians do not add")
+        np.add(result.moments, part.moments, out=result.moments)
+        result = replace(result, log_likelihood=result.log_likelihood + part.log_likelihood)
+    return result
+
+
+def add_rows(sums: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:
+    """sums[places[i]] += rows[i], unless the place is negative. It is `np.add.at`, many times as quick."""
+    if rows.shape != (len(places), sums.shape[1]) or places.max(initial=-1) >= len(sums):
+        raise ValueError("each row must have a place among the sums")
+    _add_rows(sums, places.astype(np.int64), rows)
+
+
+@kernel
+def _add_rows(sums: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:
+    for row in range(len(rows)):
+        if places[row] >= 0:
+            for k in range(rows.shape[1]):
+                sums[places[row], k] += rows[row, k]
 
 
 @inner
@@ -173,6 +199,13 @@ def fill_terms(x: np.ndarray, terms: np.ndarray) -> None:
         at += len(later)
 
 
+@inner
+def _fetch_ahead(frames: np.ndarray, order: np.ndarray, index: int) -> None:
+    start = order[min(index + _AHEAD, len(order) - 1)] * frames.shape[1]
+    for offset in range(0, frames.shape[1] + 15, 16):  # a cache line at a time
+        prefetch(frames, start + offset)
+
+
 @kernel
 def _share(
     first: np.ndarray,
@@ -187,6 +220,7 @@ def _share(
     count, log_likelihood = 0, 0.0
     for index in range(len(posteriors.frames)):
         frame, state, weight = posteriors.frames[index], posteriors.states[index], posteriors.weights[index]
+        _fetch_ahead(frames, posteriors.frames, index)
         fill_terms(frames[frame], terms)
         peak, mass = np.float32(-np.inf), np.float32(0)
         for g in range(first[state], first[state + 1]):
@@ -212,6 +246,7 @@ def _add_moments(
 ) -> None:
     terms = np.empty(moments.shape[1], np.float32)
     for share in range(len(frame_of)):
+        _fetch_ahead(frames, frame_of, share)
         if share == 0 or frame_of[share] != frame_of[share - 1]:
             fill_terms(frames[frame_of[share]], terms)
         row, weight = moments[gaussian_of[share]], np.float64(weight_of[share])

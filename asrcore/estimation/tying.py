@@ -5,6 +5,7 @@ L(leaf) = -n / 2 * sum_i log v_i + a constant,    gain of a question = L(yes) + 
 
 import heapq
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,8 +35,6 @@ def learn_questions(phones: PhoneSet, contexts: Contexts) -> np.ndarray:
     Phones are clustered three times: by how they begin, which is what the phone before them hears; by how they end; and
     as a whole.
     """
-    from scipy.cluster.hierarchy import linkage
-
     bases, marks = (np.array([part(name) for name in phones.names]) for part in (base_of, mark_of))
     of_base = bases == np.unique(bases)[:, None]
     questions = [*np.eye(len(phones), dtype=bool), *of_base, *(marks == np.unique(marks)[:, None])]
@@ -47,15 +46,29 @@ def learn_questions(phones: PhoneSet, contexts: Contexts) -> np.ndarray:
     mean, variance = overall_moments(statistics)
     sounds = []
     for wanted in (0, last[centre] // 2, last[centre]):
-        members = (of_base[:, centre] & (contexts.hmm_state == wanted)).astype(np.float64)
-        means = (members @ statistics.sums + mean) / (members @ statistics.occupancy + 1)[:, None]
-        sounds.append(means / np.sqrt(variance))
+        base = np.where(contexts.hmm_state == wanted, of_base.argmax(axis=0)[centre], -1)
+        pooled = statistics.pooled(base, len(of_base))
+        sounds.append((pooled.sums + mean) / (pooled.occupancy + 1)[:, None] / np.sqrt(variance))
     for points in (sounds[0], sounds[2], np.hstack(sounds)):
-        clusters = list(of_base)
-        for one, other in linkage(points, "ward")[:-1, :2].astype(int):
-            clusters.append(clusters[one] | clusters[other])
-        questions += clusters
+        questions += _ward_clusters(points, of_base)
     return np.unique(questions, axis=0)
+
+
+def _ward_clusters(points: np.ndarray, sets: np.ndarray) -> Iterator[np.ndarray]:
+    """Merge the two sets that add least to the squared error, n m / (n + m) |a - b|^2, until two are left.
+
+    points: (N, D), one for each of the (N, P) sets. Yields each union.
+    """
+    sets, sizes = sets.copy(), np.ones(len(points))
+    costs = np.array([np.square(points - point).sum(axis=1) / 2 for point in points])
+    np.fill_diagonal(costs, np.inf)
+    for _ in range(len(points) - 2):
+        a, b = np.unravel_index(costs.argmin(), costs.shape)
+        merged = (sizes[a] + sizes) * costs[a] + (sizes[b] + sizes) * costs[b] - sizes * costs[a, b]  # Lance-Williams
+        costs[a] = costs[:, a] = merged / (sizes[a] + sizes[b] + sizes)
+        costs[b] = costs[:, b] = np.inf
+        sets[a], sizes[a] = sets[a] | sets[b], sizes[a] + sizes[b]
+        yield sets[a].copy()
 
 
 def grow_tree(
@@ -122,14 +135,20 @@ def _best_split(
             _add(by_value[values[row, asks]], moments[row], 1.0)
             _add(whole, moments[row], 1.0)
         present = np.nonzero(by_value[:, 0])[0]
-        before, side = _likelihood(whole, floor), np.empty(width)
+        before, side, tried = _likelihood(whole, floor), np.empty(width), [(0.0, 0.0)]
         for question in range(_ABOUT_POSITION) if asks == POSITION else range(_ABOUT_POSITION, len(questions)):
+            count = signature = 0.0
+            for value in present:
+                count += questions[question, value] * by_value[value, 0]
+                signature += questions[question, value] * by_value[value, 1]
+            # Among the few phones of a leaf, most questions come to the same thing.
+            if min(count, whole[0] - count) < _FEWEST_FRAMES or (count, signature) in tried:
+                continue
+            tried.append((count, signature))
             side[:] = 0.0
             for value in present:
                 if questions[question, value]:
                     _add(side, by_value[value], 1.0)
-            if min(side[0], whole[0] - side[0]) < _FEWEST_FRAMES:
-                continue
             yes = _likelihood(side, floor)
             _add(side, whole, -1.0)  # minus the other side's moments, which has the same variances
             gain = yes - _likelihood(side, floor) - before

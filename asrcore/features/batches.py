@@ -52,7 +52,7 @@ class Batch:
     key: str = ""
     speed: float = 1.0  # the audio is played this much faster, to vary training data
     transforms: tuple[np.ndarray | None, ...] | None = None  # each group's fMLLR, (D, D + 1), once estimated
-    held: Frames | None = field(default=None, repr=False)  # the features of audio that is in no file
+    held: Frames | None = field(default=None, repr=False)  # the features, if they are kept at hand
 
     @classmethod
     def from_samples(cls, samples: np.ndarray, settings: FeatureSettings, speaker: str | None = None) -> "Batch":
@@ -66,6 +66,19 @@ class Batch:
             return self.held
         arrays = self._arrays()
         return Frames(arrays["values"], arrays["offsets"])
+
+    def only(self, groups: slice) -> "Batch":
+        """A batch of some neighbouring groups, which holds their features."""
+        static, chosen = self.static(), self.groups[groups]
+        first, last = chosen[0].start, chosen[-1].stop
+        offsets = static.offsets[first : last + 1]
+        return replace(
+            self,
+            utterances=self.utterances[first:last],
+            groups=tuple(range(group.start - first, group.stop - first) for group in chosen),
+            transforms=self.transforms and self.transforms[groups],
+            held=Frames(static.values[offsets[0] : offsets[-1]], offsets - offsets[0]),
+        )
 
     def _arrays(self) -> Arrays:
         return cached_arrays("features", self.key, self._extract)

@@ -1,6 +1,6 @@
 """Give each frame a view of its neighbours.
 
-Both functions take many utterances at once: utterance u is `frames[offsets[u]:offsets[u + 1]]`. No frame sees another
+The functions take many utterances at once: utterance u is `frames[offsets[u]:offsets[u + 1]]`. No frame sees another
 utterance; past either end, the first or last frame repeats.
 """
 
@@ -10,6 +10,7 @@ from asrcore.jit import kernel
 
 _SLOPE = np.array([-2, -1, 0, 1, 2]) / 10
 _DIFFERENCES = np.stack([np.pad(_SLOPE, 2), np.convolve(_SLOPE, _SLOPE)]).astype(np.float32)
+_CHUNK = 2048  # spliced frames that stay in the cache
 
 
 def add_differences(frames: np.ndarray, offsets: np.ndarray, columns: int) -> np.ndarray:
@@ -29,7 +30,20 @@ def splice(frames: np.ndarray, offsets: np.ndarray, context: int) -> np.ndarray:
     """Set frames t - context to t + context side by side: (T, S) -> (T, S * (2 * context + 1))."""
     frames, offsets = _checked(frames, offsets)
     result = np.empty((len(frames), frames.shape[1] * (2 * context + 1)), np.float32)
-    _splice(frames, offsets, context, result)
+    _splice(frames, offsets, context, 0, result)
+    return result
+
+
+def project(frames: np.ndarray, offsets: np.ndarray, projection: np.ndarray) -> np.ndarray:
+    """`splice(...) @ projection.T`, a chunk at a time. projection: (D, S * (2 * context + 1))."""
+    frames, offsets = _checked(frames, offsets)
+    context = projection.shape[1] // frames.shape[1] // 2
+    result = np.empty((len(frames), len(projection)), np.float32)
+    room = np.empty((min(_CHUNK, len(frames)), frames.shape[1] * (2 * context + 1)), np.float32)
+    for start in range(0, len(frames), _CHUNK):
+        spliced = room[: len(frames) - start]
+        _splice(frames, offsets, context, start, spliced)
+        np.matmul(spliced, projection.T, out=result[start : start + _CHUNK])
     return result
 
 
@@ -59,12 +73,17 @@ def _add_differences(frames: np.ndarray, offsets: np.ndarray, columns: int, resu
 
 
 @kernel
-def _splice(frames: np.ndarray, offsets: np.ndarray, context: int, result: np.ndarray) -> None:
+def _splice(frames: np.ndarray, offsets: np.ndarray, context: int, start: int, result: np.ndarray) -> None:
+    """Fill `result` with the spliced frames from `start` on."""
     width = frames.shape[1]
     for u in range(len(offsets) - 1):
         first, last = offsets[u], offsets[u + 1] - 1
-        for t in range(first, last + 1):
-            for k in range(2 * context + 1):
-                source = min(max(t + k - context, first), last)
-                for d in range(width):
-                    result[t, np.uint64(k * width + d)] = frames[source, d]  # unsigned: no test for a negative index
+        for t in range(max(first, start), min(last + 1, start + len(result))):
+            row = result[t - start]
+            if first + context <= t <= last - context:  # the neighbours lie side by side already
+                for k in range(len(row)):
+                    row[k] = frames.flat[np.uint64((t - context) * width + k)]  # unsigned: no test for a negative index
+            else:
+                for k in range(2 * context + 1):
+                    for d in range(width):
+                        row[k * width + d] = frames[min(max(t + k - context, first), last), d]

@@ -7,9 +7,9 @@ import numpy as np
 
 from asrcore.acoustic.tree import RIGHT
 from asrcore.estimation.ml import single_gaussians
-from asrcore.estimation.statistics import Statistics, class_statistics
+from asrcore.estimation.statistics import Statistics, add_rows, class_statistics
 from asrcore.estimation.tying import Contexts, grow_tree, learn_questions
-from asrcore.parallel import map_batches
+from asrcore.parallel import map_batches, map_locally
 from asrcore.phones import GARBAGE, MOST_STATES, POSITIONS, SILENCE, PhoneSet, mark_of
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import GaussianSets, Model
@@ -22,11 +22,12 @@ from asrcore.training.settings import TrainSettings
 def retie(model: Model, data: Data, settings: TrainSettings, tied_states: int) -> tuple[Model, Data]:
     """The alignments keep their times, and take the new tree's states."""
     phones, dimension = model.tree.phones, model.front_end.dimension
-    keys = np.unique(np.concatenate([np.unique(_context_keys(part.alignment, len(phones))) for part in data]))
-    keys = keys[keys >= 0]
+    keys = _distinct(
+        np.concatenate(map_locally(lambda part: _distinct(_context_keys(part.alignment, len(phones))), data))
+    )
     moments = np.zeros((len(keys), 1 + 2 * dimension))
     for seen, statistics in map_batches(partial(_context_statistics, model), data, "Counting contexts"):
-        moments[np.searchsorted(keys, seen)] += statistics.moments
+        add_rows(moments, np.searchsorted(keys, seen), statistics.moments)
     left, right, centre, position, index = np.unravel_index(keys, _key_shape(len(phones)))
     contexts = Contexts(
         np.column_stack([left, centre, right, position]), index, Statistics(moments, dimension, 0.0, "")
@@ -34,16 +35,14 @@ def retie(model: Model, data: Data, settings: TrainSettings, tied_states: int) -
 
     stumps, questions = monophone_tree(phones, settings), learn_questions(phones, contexts)
     tree, state_of_key = grow_tree(stumps, contexts, questions, _may_ask(phones, settings), tied_states)
-    by_state = np.zeros((tree.state_count, moments.shape[1]))
-    np.add.at(by_state, state_of_key, moments)
-    gaussians = single_gaussians(Statistics(by_state, dimension, 0.0, ""))
+    gaussians = single_gaussians(contexts.statistics.pooled(state_of_key, tree.state_count))
 
     def converted(part: Part) -> Part:
         frame_keys = _context_keys(part.alignment, len(phones))
         states = np.where(frame_keys >= 0, state_of_key[np.searchsorted(keys, frame_keys)], -1)
         return replace(part, alignment=part.alignment._replace(states=states.astype(np.int16)))
 
-    data = list(map_batches(converted, data))
+    data = map_locally(converted, data)
     stay = stay_probabilities(data, tree.state_count)
     return replace(model, tree=tree, stay=stay, base=GaussianSets(gaussians)), data
 
@@ -76,8 +75,14 @@ def _context_keys(alignment: BatchAlignment, phone_count: int) -> np.ndarray:
     return np.where(steps >= 0, of_frame * phone_count * POSITIONS * MOST_STATES + steps, -1)
 
 
+def _distinct(keys: np.ndarray) -> np.ndarray:
+    """In order, and without -1. Sorting is many times as quick as the hashing of `np.unique`."""
+    ordered = np.sort(keys)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
+
+
 def _context_statistics(model: Model, part: Part) -> tuple[np.ndarray, Statistics]:
     frame_keys = _context_keys(part.alignment, len(model.tree.phones))
-    keys = np.unique(frame_keys[frame_keys >= 0])
+    keys = _distinct(frame_keys)
     classes = np.where(frame_keys >= 0, np.searchsorted(keys, frame_keys), -1)
     return keys, class_statistics(part.frames(model), classes, len(keys))

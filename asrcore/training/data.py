@@ -1,5 +1,6 @@
 """Training data: batches of speech with their transcripts and latest alignments, and the passes over them."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,6 +28,12 @@ class Part:
     def frames(self, model: Model) -> np.ndarray:
         """(T, D) what the Gaussians in training describe: after fMLLR, once there is any."""
         return apply_transforms(model.front_end(self.batch), self.batch).values
+
+    def cut(self, count: int) -> list["Part"]:
+        """At most `count` parts, with about as many groups each, and no alignment."""
+        bounds = np.unique(np.linspace(0, len(self.batch.groups), count + 1).astype(int)).tolist()
+        batches = [self.batch.only(slice(*pair)) for pair in itertools.pairwise(bounds)]
+        return [Part(batch, self.transcripts, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
 
 
 Data = Sequence[Part]

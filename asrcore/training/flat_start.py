@@ -10,7 +10,7 @@ from asrcore.estimation.ml import single_gaussians
 from asrcore.estimation.statistics import Statistics, class_statistics, total
 from asrcore.features.front_end import FrontEnd, loud_sum
 from asrcore.language.lexicon import Lexicon
-from asrcore.parallel import map_batches
+from asrcore.parallel import map_batches, map_locally
 from asrcore.phones import GARBAGE, GARBAGE_NAME, SILENCE, PhoneSet, mark_of
 from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.training.data import Data, Part
@@ -25,7 +25,7 @@ def monophone_tree(phones: PhoneSet, settings: TrainSettings) -> Tree:
 
 
 def first_front_end(data: Data, settings: TrainSettings) -> FrontEnd:
-    sums = [loud_sum(values) for part in data if len(values := part.batch.static().values)]
+    sums = map_locally(lambda part: loud_sum(part.batch.static().values), data)
     mean = sum(total for total, _ in sums) / sum(count for _, count in sums)
     return FrontEnd(data[0].batch.settings, settings.mean_scope, np.asarray(mean, np.float32))
 

@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from dataclasses import replace
 from typing import get_args
 
 from asrcore.corpus.model import Corpus, Problem, report_problems, some_of, stop_if_too_many
@@ -14,7 +15,8 @@ from asrcore.recognizer.model import Model
 from asrcore.training import stages
 from asrcore.training.checkpoints import Checkpoints, Progress
 from asrcore.training.data import Data, Part, frame_count
-from asrcore.training.screening import screened
+from asrcore.training.mixtures import with_gaussians
+from asrcore.training.screening import reconsidered, screened
 from asrcore.training.settings import Stage, TrainSettings
 
 log = logging.getLogger(__name__)
@@ -22,6 +24,7 @@ log = logging.getLogger(__name__)
 _MOST_UNKNOWN = 0.5
 _MOST_PHONES = 1000
 _FEWEST_FRAMES = 500
+_MOST_HELD_FRAMES = 1_000_000  # a small corpus's passes are so short that opening its features for each would show
 _LATER_STAGES = {
     "triphone": stages.triphones,
     "lda": stages.projected,
@@ -39,10 +42,14 @@ def train_model(corpus: Corpus, lexicon: Lexicon, features: FeatureSettings, set
 
     checkpoints, order = Checkpoints(data, lexicon, settings), get_args(Stage)
     done, model, data, misfits = checkpoints.latest() or checkpoints.saved(_first_stage(data, lexicon, settings))
-    report_problems(problems + misfits, len(transcripts))
-    for name in order[order.index(done) + 1 : order.index(settings.last_stage) + 1]:
+    later = order[order.index(done) + 1 : order.index(settings.last_stage) + 1]
+    (stop_if_too_many if "triphone" in later else report_problems)(problems + misfits, len(transcripts))
+    for name in later:
         log.info("Training: %s", name)
         model, data = _LATER_STAGES[name](model, data, settings)
+        if name == "triphone":
+            model, data, misfits = _second_opinion(model, data, transcripts, misfits, settings)
+            report_problems(problems + misfits, len(transcripts))
         checkpoints.saved(Progress(name, model, data, misfits))
     model = stages.finished(model, data)
     checkpoints.remove()
@@ -57,6 +64,15 @@ def _first_stage(data: Data, lexicon: Lexicon, settings: TrainSettings) -> Progr
     log.info("Training: monophone")
     model, data = stages.monophones(data, lexicon, settings)
     return Progress("monophone", model, *screened(model, data))
+
+
+def _second_opinion(
+    model: Model, data: Data, transcripts: Transcripts, suspects: list[Problem], settings: TrainSettings
+) -> tuple[Model, Data, list[Problem]]:
+    data, misfits = reconsidered(model, data, transcripts, suspects)
+    if misfits != suspects and settings.last_stage == "triphone":  # no later stage would learn from those taken back
+        model = with_gaussians(model, stages.reestimated(model, data, full=False))
+    return model, data, misfits
 
 
 def _check_words(transcripts: Transcripts, lexicon: Lexicon) -> None:
@@ -86,8 +102,10 @@ def _read(
         if sum(speech.frame_counts.values()) < _FEWEST_FRAMES:
             report_problems(problems.values(), len(corpus))
             raise UserError("there are under 5 seconds of transcribed speech", "Training needs some minutes at least.")
+        is_small = sum(speech.frame_counts.values()) * len(settings.speeds) <= _MOST_HELD_FRAMES
         for batch in speech.batches:
             own = {u.id: transcripts[u.id] for u in batch.utterances if u.id in speech.frame_counts}
             if own:
+                batch = replace(batch, held=batch.static()) if is_small else batch
                 data.append(Part(batch, own, BatchAlignment.empty(batch.static().offsets)))
     return data, list(problems.values())

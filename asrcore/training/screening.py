@@ -2,16 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from asrcore.corpus.model import Problem
 from asrcore.parallel import map_batches
-from asrcore.recognizer.misfit import batch_misfits, largest_usual, usual_misfit
+from asrcore.phones import GARBAGE
+from asrcore.recognizer.aligner import BatchAlignment, Transcripts, align_batch
+from asrcore.recognizer.misfit import batch_misfits, largest_usual, misfit, usual_misfit
 from asrcore.recognizer.model import Model
 from asrcore.training.data import Data, Part
 
 _REMEDY = "Check that each transcript belongs to its audio, and that the audio is whole."
+_YARDSTICK_UTTERANCES = 300
+_BENEFIT_OF_DOUBT = 1.15  # the model was trained on the yardstick, and not on the suspects
 
 
 def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
@@ -31,6 +36,53 @@ def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
                 alignment.clear(index)
         kept.append(replace(part, transcripts=transcripts, alignment=alignment))
     return kept, list(problems.values())
+
+
+def reconsidered(
+    model: Model, data: Data, transcripts: Transcripts, problems: list[Problem]
+) -> tuple[Data, list[Problem]]:
+    """Take back the utterances that monophones accused, if this better model, trained without them, finds no fault."""
+    if not problems:
+        return data, problems
+    suspects = {problem.id: transcripts[problem.id] for problem in problems}
+    stride = max(sum(len(part.transcripts) for part in data) // _YARDSTICK_UTTERANCES, 1)
+    hearings = list(map_batches(partial(_hearing, model, suspects, stride), data, "Checking transcripts"))
+    limit = _BENEFIT_OF_DOUBT * largest_usual(np.concatenate([hearing.yardstick for hearing in hearings]))
+    kept, guilty = [], set()
+    for part, hearing in zip(data, hearings, strict=True):
+        own, alignment = dict(part.transcripts), part.alignment.copy()
+        for index, value in hearing.misfits.items():
+            id = part.batch.utterances[index].id
+            if value <= limit and (found := hearing.alignment.of(index, suspects[id])):
+                own[id] = suspects[id]
+                alignment.put(index, found, hearing.alignment.log_likelihoods[index])
+            else:
+                guilty.add(id)
+        kept.append(replace(part, transcripts=own, alignment=alignment))
+    return kept, [problem for problem in problems if problem.id in guilty]
+
+
+class _Hearing(NamedTuple):
+    alignment: BatchAlignment  # of the suspects
+    misfits: dict[int, float]  # of the suspects, by their index in the batch
+    yardstick: list[float]  # the misfits of a sample of the others
+
+
+def _hearing(model: Model, suspects: Transcripts, stride: int, part: Part) -> _Hearing:
+    frames, ids = model.front_end(part.batch), [utterance.id for utterance in part.batch.utterances]
+    accused = {index: id for index, id in enumerate(ids) if id in suspects and id not in part.transcripts}
+    trial = align_batch(model, part.batch, {id: suspects[id] for id in accused.values()}, frames)
+
+    def judged(alignment: BatchAlignment, index: int) -> float:
+        """A word that the lexicon lacks fits badly even where it is right, so its frames do not count."""
+        if np.isnan(alignment.log_likelihoods[index]):
+            return np.nan
+        states = alignment.states[alignment.rows(index)]
+        known = model.tree.phone_of_state[states] != GARBAGE
+        return misfit(model.acoustics(), frames.of(index)[known], states[known])
+
+    yardstick = [judged(part.alignment, index) for index in range(0, len(ids), stride)]
+    return _Hearing(trial, {index: judged(trial, index) for index in accused}, yardstick)
 
 
 def _allowances(part: Part, misfits: np.ndarray, usual: float, limit: float) -> np.ndarray:

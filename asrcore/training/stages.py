@@ -1,5 +1,6 @@
 """The order of training. Each stage takes the last one's model and aligned data, and gives its own."""
 
+import math
 from dataclasses import replace
 
 from asrcore.acoustic.gaussians import Gaussians
@@ -17,6 +18,7 @@ from asrcore.training.pronunciations import with_learnt_pronunciations
 from asrcore.training.settings import TrainSettings
 
 _MONOPHONE_FRAMES = 250_000
+_MONOPHONE_PARTS = 12  # A large corpus's sample is two or three batches, which would leave cores idle.
 _MOST_FULL_GAUSSIANS = 20_000  # each takes some 70 kB while it is trained
 _COVARIANCE_PRIOR_FRAMES = 150.0
 
@@ -34,7 +36,9 @@ def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
 
 def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[Model, Data]:
     stride = max(sum(len(part.alignment.states) for part in data) // _MONOPHONE_FRAMES, 1)
-    model, sample = flat_start(data[::stride], first_front_end(data, settings), lexicon, settings)
+    sample = data[::stride]
+    sample = [piece for part in sample for piece in part.cut(math.ceil(_MONOPHONE_PARTS / len(sample)))]
+    model, sample = flat_start(sample, first_front_end(data, settings), lexicon, settings)
     gaussians = min(6 * model.tree.state_count, frame_count(sample) // 200)
     realign = {*range(1, 8), 9, 11, 13}
     model, _ = fit_mixtures(
@@ -80,7 +84,7 @@ def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> 
 
 def full_covariances(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
     for _ in range(2):
-        model = with_gaussians(model, _reestimated(model, data, full=True))
+        model = with_gaussians(model, reestimated(model, data, full=True))
     return model.noting(step="full"), data
 
 
@@ -93,10 +97,10 @@ def finished(model: Model, data: Data) -> Model:
     if all(part.batch.transforms is None for part in data):
         return model
     gaussians = model.base.plain
-    return replace(model, base=GaussianSets(_reestimated(model, data, gaussians.is_full, plain=True), gaussians))
+    return replace(model, base=GaussianSets(reestimated(model, data, gaussians.is_full, plain=True), gaussians))
 
 
-def _reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
+def reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
     statistics = gather(model, data, full=full, plain=plain)
     if full:
         return full_update(model.base.plain, statistics, model.tree.root_of_state, _COVARIANCE_PRIOR_FRAMES)
