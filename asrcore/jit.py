@@ -49,7 +49,8 @@ class _KernelCache(FunctionCache):
 
     def _index_key(self, signature: Any, codegen: Any) -> tuple[Any, ...]:
         ingredients = {_source_digest(__file__), *_ingredients(self._py_func, set())}
-        return (*super()._index_key(signature, codegen), bool(numba.core.config.BOUNDSCHECK), *sorted(ingredients))
+        checks_bounds = bool(numba.core.config.BOUNDSCHECK)  # type: ignore[attr-defined]
+        return (*super()._index_key(signature, codegen), checks_bounds, *sorted(ingredients))
 
     def save_overload(self, signature: Any, data: Any) -> None:
         with contextlib.suppress(OSError):

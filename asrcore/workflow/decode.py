@@ -24,6 +24,7 @@ from asrcore.recognizer.model import DecodeSettings, Model
 from asrcore.recognizer.rejection import with_rejections
 from asrcore.recognizer.results import Result, joined, read_lattice
 from asrcore.recognizer.slf import slf_text
+from asrcore.search.nbest import check_count
 from asrcore.search.rescoring import Rescorer
 from asrcore.settings import convert
 from asrcore.workflow.inputs import (
@@ -74,6 +75,7 @@ def decode(
     """
     if out is None and (srt or lattices):
         raise UserError("subtitles and lattices are files", "Give a folder for them with --out.")
+    check_count(nbest)
     weights = {"lm_weight": lm_weight, "word_penalty": word_penalty}
     model = _with_settings(open_model(model), beam=beam, max_active=max_active, minimum_risk=minimum_risk, **weights)
     with workers(jobs), contextlib.ExitStack() as stack:

@@ -14,7 +14,10 @@ import soxr
 import asrcore
 from asrcore import Corpus, UserError, Utterance
 from asrcore.corpus.audio import read_many
+from asrcore.features.batches import Batch
+from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.storage import to_arrays
+from asrcore.search.viterbi import Search, SearchSettings
 
 RATE = 16000
 QUICK = {"training": {"last_stage": "monophone"}}
@@ -153,6 +156,15 @@ def test_audio_that_cannot_hold_its_transcript_teaches_nothing(demo, demo_model,
     assert set(asrcore.train(corpus, demo / "lexicon.txt", config=QUICK, jobs=1).history[-1]["left_out"]) == bad
     corpus, bad = damaged(queries, WORDLESS | TOO_SHORT, tmp_path)
     assert asrcore.adapt(demo_model, corpus, jobs=1).human_labels == len(corpus) - len(bad)
+
+
+def test_a_search_that_misses_the_end_is_retried_with_a_wider_beam(plain_model, sentences):
+    samples = next(read_many(sentences[:1], RATE))[1]
+    frames = plain_model.front_end(Batch.from_samples(samples, plain_model.front_end.settings)).values
+    wrong = Recognizer(plain_model, asrcore.NameList([f"{sentences[0].text} airport"])).graph
+    searches = [Search(plain_model.acoustics(), SearchSettings(beam=2.0**power)) for power in range(10)]
+    once, retried = ([each.run(wrong, frames, insist=flag).complete for each in searches] for flag in (False, True))
+    assert retried == [any(once[power : power + 3]) for power in range(10)] != once
 
 
 def test_silence_in_a_pool_gets_no_words_and_poisons_nothing(demo_model, queries, tmp_path):
