@@ -12,7 +12,7 @@ import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.estimation.statistics import Shares, fill_terms, unpack_terms
-from asrcore.jit import kernel
+from asrcore.jit import inner, kernel
 
 _CHUNK = 256  # frames whose products stay in the cache
 
@@ -51,8 +51,8 @@ def model_statistics(gaussians: Gaussians) -> TransformStatistics:
     extended = np.column_stack([np.ones(len(gaussians), np.float32), gaussians.means])
     precisions = weights / variances
     quadratic = np.stack([(extended.T * column) @ extended for column in precisions.T]).astype(np.float64)
-    inner = np.arange(1, gaussians.dimension + 1)
-    quadratic[:, inner, inner] += precisions.T @ variances
+    diagonal = np.arange(1, gaussians.dimension + 1)
+    quadratic[:, diagonal, diagonal] += precisions.T @ variances
     return TransformStatistics(1.0, (precisions * gaussians.means).T @ extended, quadratic)
 
 
@@ -83,27 +83,29 @@ def _sweep(
     """
     rows, columns = transform.shape
     offset = columns - rows
-    along_cofactor, along_linear = np.empty(columns), np.empty(columns)
+    along_cofactor, along_linear = np.empty(columns), np.empty((rows, columns))
+    pivot = np.empty(rows)  # a copy, since a loop that reads and writes one array is not vectorised
     for step in range(sweeps * rows):
         i = step % rows
         for j in range(columns):
             along_cofactor[j] = _dot(inverses[i, j, offset:], cofactors[i])
-            along_linear[j] = _dot(inverses[i, j], linear[i])
-        a, b = _dot(along_cofactor[offset:], cofactors[i]), _dot(along_linear[offset:], cofactors[i])
+            if step < rows:  # the same in every sweep
+                along_linear[i, j] = _dot(inverses[i, j], linear[i])
+        a, b = _dot(along_cofactor[offset:], cofactors[i]), _dot(along_linear[i, offset:], cofactors[i])
         alpha = (math.sqrt(b * b + 4 * a * beta) - b) / (2 * a)
         for j in range(columns):
-            transform[i, j] = alpha * along_cofactor[j] + along_linear[j]
+            transform[i, j] = alpha * along_cofactor[j] + along_linear[i, j]
         # Keep A^-T up to date, by the Sherman-Morrison formula.
         own = _dot(transform[i, offset:], cofactors[i])
         for j in range(rows):
-            cofactors[i, j] /= own
+            cofactors[i, j] = pivot[j] = cofactors[i, j] / own
         for other in range(rows):
             overlap = _dot(transform[i, offset:], cofactors[other]) * (other != i)
             for j in range(rows):
-                cofactors[other, j] -= overlap * cofactors[i, j]
+                cofactors[other, j] -= overlap * pivot[j]
 
 
-@kernel
+@inner
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for index in range(len(left)):

@@ -8,7 +8,6 @@ import numpy as np
 from asrcore.features.batches import Batch, Frames
 from asrcore.features.context import add_differences, project, splice
 from asrcore.features.settings import FeatureSettings
-from asrcore.jit import kernel
 
 # "utterance" is plain sentence-level subtraction. "speaker" takes the louder frames of a batch's group, so that the
 # share of silence does not matter, and leans on the training mean when they are few.
@@ -60,20 +59,11 @@ class FrontEnd:
         return mean.astype(np.float32)
 
 
-@kernel
-def loud_sum(values: np.ndarray) -> tuple[np.ndarray, int]:
+def loud_sum(values: np.ndarray) -> tuple[np.ndarray, float]:
     """The sum and the number of the (T, S) frames whose first column, the level, is above its mean."""
-    level, peak = 0.0, -np.inf
-    for frame in values:
-        level, peak = level + frame[0], max(peak, frame[0])
-    threshold, total, count = min(level / len(values), peak), np.empty(values.shape[1]), 0
-    total[:] = 0.0
-    for frame in values:
-        is_loud = frame[0] >= threshold
-        count += is_loud
-        for column in range(len(total)):
-            total[column] += is_loud * frame[column]
-    return total, count
+    level = np.ascontiguousarray(values[:, 0])
+    loud = (level >= min(level.mean(), level.max())).astype(np.float32)
+    return loud @ values, float(loud.sum())
 
 
 def apply_transforms(frames: Frames, batch: Batch) -> Frames:

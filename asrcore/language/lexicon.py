@@ -98,6 +98,10 @@ class Lexicon:
 
     def to_text(self) -> str:
         """The file form. Probabilities are written only where leaving them out would lose something."""
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
         rows = [(self.spellings[key], way) for key, ways in self.entries.items() for way in ways]
         if all(way.probability == 1 and not way.phones[0].isdigit() for _, way in rows):
             return "".join(f"{word} {' '.join(way.phones)}\n" for word, way in rows)

@@ -7,12 +7,13 @@ import numpy as np
 
 from asrcore.estimation.statistics import Posteriors
 from asrcore.features.batches import Batch, Frames
-from asrcore.recognizer.groups import hear
+from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Model
 from asrcore.search.alignment import Alignment, transcript_graph
+from asrcore.search.best_paths import PathSearch
 from asrcore.search.compile import compile_graph
 from asrcore.search.forward_backward import state_posteriors
-from asrcore.search.trellis import Trellis
+from asrcore.search.graph import Graph
 from asrcore.search.viterbi import Search, SearchSettings
 
 Transcripts = Mapping[str, Sequence[str]]  # from an utterance's id to its words' keys
@@ -57,33 +58,39 @@ def align_batch(model: Model, batch: Batch, transcripts: Transcripts, plain: Fra
     """Align those of the batch's utterances that have a transcript and fit it."""
     plain = model.front_end(batch) if plain is None else plain
     aligned = BatchAlignment.empty(plain.offsets)
-    for index, trellis in _trellises(model, batch, transcripts, plain, _VITERBI):
-        aligned.put(index, Alignment.of(trellis), -trellis.cost * _VITERBI.lm_weight)
+    for group, graph, starts in _searches(model, batch, transcripts, plain):
+        members, rows = group.members, group.rows
+        offsets = plain.offsets[members.start : members.stop + 1] - rows.start
+        search = PathSearch(group.acoustics, _VITERBI)
+        paths, costs = search.best_paths(graph, group.frames.values[rows], offsets, starts)
+        aligned.states[rows], aligned.steps[rows] = paths.T
+        aligned.log_likelihoods[members.start : members.stop] = -costs * _VITERBI.lm_weight
     return aligned
 
 
 def soft_align_batch(model: Model, batch: Batch, transcripts: Transcripts, plain: Frames) -> Posteriors:
     """The state posteriors of Baum-Welch training."""
-    found = {
-        index: state_posteriors(trellis) for index, trellis in _trellises(model, batch, transcripts, plain, _BAUM_WELCH)
-    }
+    found = {}
+    for group, graph, starts in _searches(model, batch, transcripts, plain):
+        search = Search(group.acoustics, _BAUM_WELCH)
+        for index, frames in group.utterances():
+            start = starts[index - group.members.start]
+            if start >= 0 and (trellis := search.run(graph, frames, start, keep_all=True)).complete:
+                found[index] = state_posteriors(trellis)
     return Posteriors.joined(list(found.values()), plain.offsets[list(found)])
 
 
-def _trellises(
-    model: Model, batch: Batch, transcripts: Transcripts, plain: Frames, settings: SearchSettings
-) -> Iterator[tuple[int, Trellis]]:
-    wanted = [utterance.id for utterance in batch.utterances if utterance.id in transcripts]
+def _searches(
+    model: Model, batch: Batch, transcripts: Transcripts, plain: Frames
+) -> Iterator[tuple[Group, Graph, np.ndarray]]:
+    """Each group that has any transcript, the batch's graph, and where each member starts in it, or -1."""
+    wanted = [index for index, utterance in enumerate(batch.utterances) if utterance.id in transcripts]
     if not wanted:
         return
-    words, starts = transcript_graph([transcripts[id] for id in wanted])
-    graph = compile_graph(words, model.lexicon, model.tree, model.pauses, starts)
-    start_of = {id: start for start, id in enumerate(wanted)}
+    words, firsts = transcript_graph([transcripts[batch.utterances[index].id] for index in wanted])
+    graph = compile_graph(words, model.lexicon, model.tree, model.pauses, firsts)
+    starts = np.full(len(batch.utterances), -1)
+    starts[wanted] = np.arange(len(wanted))
     for group in hear(model, batch, plain):
-        search = Search(group.acoustics, settings)
-        for index, frames in group.utterances():
-            start = start_of.get(batch.utterances[index].id)
-            if start is not None:
-                trellis = search.run(graph, frames, start, keep_all=settings is _BAUM_WELCH)
-                if trellis.complete:
-                    yield index, trellis
+        if (own := starts[group.members.start : group.members.stop]).max() >= 0:
+            yield group, graph, own

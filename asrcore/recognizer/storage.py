@@ -159,7 +159,7 @@ def _sets(arrays: Arrays, base: GaussianSets | None) -> GaussianSets:
 
 
 def _triangles(matrices: np.ndarray) -> np.ndarray:
-    return matrices[:, *np.triu_indices(matrices.shape[1])]
+    return np.take(matrices.reshape(len(matrices), -1), np.flatnonzero(np.tri(matrices.shape[1]).T), axis=1)
 
 
 def _matrices(triangles: np.ndarray) -> np.ndarray:

@@ -12,10 +12,10 @@ from asrcore.phones import GARBAGE
 from asrcore.recognizer.aligner import BatchAlignment, Transcripts, align_batch
 from asrcore.recognizer.misfit import batch_misfits, largest_usual, misfit, usual_misfit
 from asrcore.recognizer.model import Model
-from asrcore.training.data import Data, Part
+from asrcore.training.data import Data, Part, frame_count
 
 _REMEDY = "Check that each transcript belongs to its audio, and that the audio is whole."
-_YARDSTICK_UTTERANCES = 300
+_YARDSTICK_FRAMES = 100_000
 _BENEFIT_OF_DOUBT = 1.15  # the model was trained on the yardstick, and not on the suspects
 
 
@@ -45,7 +45,7 @@ def reconsidered(
     if not problems:
         return data, problems
     suspects = {problem.id: transcripts[problem.id] for problem in problems}
-    stride = max(sum(len(part.transcripts) for part in data) // _YARDSTICK_UTTERANCES, 1)
+    stride = max(frame_count(data) // _YARDSTICK_FRAMES, 1)
     hearings = list(map_batches(partial(_hearing, model, suspects, stride), data, "Checking transcripts"))
     limit = _BENEFIT_OF_DOUBT * largest_usual(np.concatenate([hearing.yardstick for hearing in hearings]))
     kept, guilty = [], set()
