@@ -1,10 +1,10 @@
 """Recognition, in passes that go from cheap and wide to costly and narrow. A model takes those that it needs.
 
 1. For a speaker-adaptive model, a quick search with the plain Gaussians gives each speaker an fMLLR transform.
-2. A wide search with diagonal covariances finds the part of the graph that matters to each utterance, a few hundred
-   nodes a second. Later searches stay within it, and cost next to nothing.
+2. A wide search, for which a large model drops its correlations, finds the part of the graph that matters to each
+   utterance. That is a few hundred nodes a second, so the later searches cost next to nothing.
 3. Its best paths give a better transform, and move the means to the speaker's accent.
-4. The last search, with full covariances, makes the lattices.
+4. The last search makes the lattices.
 """
 
 import math
@@ -36,6 +36,7 @@ from asrcore.search.viterbi import Search
 _QUICK_BEAM, _QUICK_ACTIVE = 0.7, 0.15  # shares of the settings' limits
 _NAMES_BEAM = 0.85  # likewise: a name has no costly words to get past on its way
 _LEEWAY = 5.0  # the cost that a path may make up in the passes after the wide one
+_FEW_GAUSSIANS = 2000
 
 Graphs = dict[int, Graph]  # by the index of an utterance in its batch
 
@@ -121,14 +122,15 @@ class Recognizer:
             groups, narrowed = self._refitted(batch, plain)
         for group in groups:
             if indices := [index for index, _ in group.utterances() if index in wanted]:
-                if indices[0] not in narrowed and group.acoustics.gaussians.is_full:
+                if indices[0] not in narrowed and _is_costly(group.acoustics):
                     narrowed |= self._narrowed(group, indices)
                 yield group, {index: narrowed.get(index, self.graph) for index in indices}
 
     def _narrowed(self, group: Group, indices: list[int]) -> Graphs:
         """The second pass."""
         beam = self.settings.beam * (_NAMES_BEAM if isinstance(self.grammar, NameList) else 1)
-        search = self._search(group.acoustics.diagonal, beam=beam, lattice_beam=self.settings.lattice_beam + _LEEWAY)
+        acoustics = group.acoustics.diagonal if _is_costly(group.acoustics) else group.acoustics
+        search = self._search(acoustics, beam=beam, lattice_beam=self.settings.lattice_beam + _LEEWAY)
         return {index: search.run(self.graph, group.frames.of(index)).visited() for index in indices}
 
     def _refitted(self, batch: Batch, plain: Frames) -> tuple[Iterable[Group], Graphs]:
@@ -144,6 +146,11 @@ class Recognizer:
 
     def _search(self, acoustics: AcousticModel, **changes: float) -> Search:
         return Search(acoustics, msgspec.structs.replace(self.settings, **changes))
+
+
+def _is_costly(acoustics: AcousticModel) -> bool:
+    """A small model is quick to score whole, and leans too much on its correlations to do without them."""
+    return acoustics.gaussians.is_full and len(acoustics.gaussians) > _FEW_GAUSSIANS
 
 
 def _mark(states: np.ndarray, trellis: Trellis) -> None:

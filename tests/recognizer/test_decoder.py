@@ -9,6 +9,7 @@ import asrcore
 from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.corpus.audio import read_audio
 from asrcore.features.batches import Batch
+from asrcore.recognizer import decoder
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import GaussianSets
 from asrcore.search.alignment import Alignment
@@ -52,6 +53,20 @@ def test_posteriors_of_names_are_the_textbooks(plain_model, samples):
     costs = beam_search(recognizer.graph, model.stay, log_likelihoods(model.base.plain, frames), 60.0)
     found = {each.words: each.posterior for each in recognizer(samples, 10).hypotheses}
     assert found == pytest.approx(posteriors(costs, 0.5), abs=1e-3)
+
+
+def test_full_covariances_without_correlations_decode_as_diagonal_ones_in_a_part_of_the_graph(
+    plain_model, queries, monkeypatch
+):
+    monkeypatch.setattr(decoder, "_FEW_GAUSSIANS", 0)
+    base, wide = plain_model.base.plain, msgspec.structs.replace(plain_model.decoding, beam=30.0)
+    full = GaussianSets(replace(base, covariances=base.covariances[:, None] * np.eye(base.dimension)))
+    whole, narrowed = (Recognizer(replace(plain_model, base=each, decoding=wide)) for each in (plain_model.base, full))
+    speech = read_speech(plain_model, queries[:30])
+    _, graphs = next(narrowed.before_last_pass(speech.batches[0]))
+    assert max(len(graph.nodes) for graph in graphs.values()) < len(whole.graph.nodes)
+    for expected, found in zip(whole.decode(speech).values(), narrowed.decode(speech).values(), strict=True):
+        assert found.text == expected.text and found.confidence == pytest.approx(expected.confidence, abs=0.01)
 
 
 def test_the_gain_of_the_audio_changes_nothing(demo_model, samples):

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import asrcore
 from asrcore.cli import verbs
+from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import EVERYONE, GaussianSets
 from asrcore.report import explain_plots as plots
 from asrcore.report.explanation import Census
@@ -58,7 +59,7 @@ def test_the_census_and_the_posteriors_are_those_of_a_search_that_keeps_everythi
 
 def test_a_census_counts_each_token_once_though_the_search_drops_some(explanation):
     heard = explanation[0].heard
-    graph, frames = heard.trellis.graph, np.tile(heard.frames, (8, 1))
+    graph, frames = Recognizer(heard.model).graph, np.tile(heard.frames, (8, 1))
     census, shown = Census(graph, len(frames), 1e4), []
     unpruned = SearchSettings(beam=1e4, max_active=10**6)
     model = heard.model.acoustics(normalised=True)

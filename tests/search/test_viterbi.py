@@ -1,6 +1,7 @@
 """Viterbi and forward-backward against the textbook's, and those against every path and hmmlearn."""
 
 import itertools
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -91,6 +92,33 @@ def test_pruning_saves_work_and_never_beats_the_exact_search(toy, limit):
     settings = SearchSettings(lm_weight=1.0, word_penalty=0.0, **limit)
     pruned = Search(toy.acoustics, settings).run(graph, frames, keep_all=True)
     assert len(pruned.tokens) < len(exact.tokens) / 2 and pruned.cost >= exact.cost - 1e-3
+
+
+class LookingAhead(SearchSettings, frozen=True):
+    look_ahead: ClassVar[float] = 2.0
+
+
+def test_looking_ahead_keeps_the_tokens_whose_outlook_is_within_the_beam(toy):
+    graph, (frames, scores) = toy.graph(toy.ngrams(3)), toy.noise(2)
+    exact, pruned = (
+        Search(toy.acoustics, settings).run(graph, frames, keep_all=True, insist=False).tokens
+        for settings in (EXACT, LookingAhead(lm_weight=1.0, word_penalty=0.0, beam=4.0))
+    )
+    first, kept = (each[(each["frame"] == 0) & (graph.nodes["state"][each["node"]] >= 0)] for each in (exact, pruned))
+    outlook = first["cost"] - 2 * scores[1, graph.nodes["state"][first["node"]]]
+    expected = first["node"][(outlook <= outlook.min() + 4) | (first["cost"] == 0)]
+    assert sorted(kept["node"]) == sorted(expected) and len(expected) < len(first)
+
+
+def test_the_visited_part_of_a_graph_holds_the_lattices_paths_at_their_costs(toy):
+    graph, (frames, _) = toy.graph(toy.ngrams(3)), toy.noise(12)
+    search = Search(toy.acoustics, EXACT)
+    whole = search.run(graph, frames)
+    part = search.run(whole.visited(), frames)
+    assert len(part.graph.nodes) < len(graph.nodes) and part.cost == pytest.approx(whole.cost, abs=1e-4)
+    lattices = Lattice.of(whole, EXACT), Lattice.of(part, EXACT)
+    before, after = ([path.cost for path in best_paths(each, each.costs(EXACT), 20)] for each in lattices)
+    assert np.diff(after) == pytest.approx(np.diff(before), abs=1e-3)
 
 
 @pytest.mark.parametrize("count", [0, 1, 9])
