@@ -89,29 +89,30 @@ class Recipe:
         cost = features(self.bench, f"{self.corpus}/dev") + self._step("tri3", f".decode_*_t_dev_b{search}_*[0-9]")
         return cost.scoring(min(self.errors("tri3", "dev", search).values()))
 
-    def alignment(self) -> Cost:
-        """Of the training set with the LDA+MLLT model, from audio and transcripts."""
+    def alignment(self, split: str) -> Cost:
+        """With the LDA+MLLT model, from audio and transcripts."""
         words = f"{self.folder}/utils/sym2int.pl --map-oov $(cat $lang/oov.int) -f 2- $lang/words.txt $data/text"
-        script = f"""{self._variables()}
+        script = f"""{self._variables(split)}
             compile-train-graphs --read-disambig-syms=$lang/phones/disambig.int $exp/tree $model $lang/L.fst \\
                 "ark:{words} |" ark:- |
             gmm-align-compiled --transition-scale=1.0 --acoustic-scale=0.1 --self-loop-scale=0.1 --beam=10 \\
                 --retry-beam=40 $model ark:- "$frames" ark:alignments"""
-        return features(self.bench, f"{self.corpus}/train") + _shell(self.bench, f"align-{self.corpus}", script)
+        return features(self.bench, f"{self.corpus}/{split}") + _shell(self.bench, f"align-{split}", script)
 
-    def adaptation(self) -> Cost:
+    def adaptation(self, split: str) -> Cost:
         """Tree MLLR and MAP of the means, both from that one alignment."""
-        script = f"""{self._variables()}
-            ali-to-post ark:../align-{self.corpus}/alignments ark:posteriors
+        script = f"""{self._variables(split)}
+            ali-to-post ark:../align-{split}/alignments ark:posteriors
             echo all $(cut -d' ' -f1 $data/feats.scp) > speakers
             gmm-make-regtree --sil-phones=$(cat $lang/phones/silence.csl) --state-occs=$exp/final.occs \\
                 --max-leaves=32 $model regtree
             gmm-est-regtree-mllr --spk2utt=ark:speakers $model "$frames" ark:posteriors regtree ark:mllr
             gmm-acc-stats $model "$frames" ark:posteriors - | gmm-est-map --update-flags=m $model - map.mdl"""
-        return self.alignment() + _shell(self.bench, f"adapt-{self.corpus}", script)
+        return self.alignment(split) + _shell(self.bench, f"adapt-{split}", script)
 
-    def _variables(self) -> str:
-        return f"""exp={self.folder}/exp/tri2 data={self.folder}/data/train lang={self.folder}/data/lang
+    def _variables(self, split: str) -> str:
+        data = self.folder / "data" / (split if split == "train" else f"t_{split}")
+        return f"""exp={self.folder}/exp/tri2 data={data} lang={self.folder}/data/lang
             model=$exp/final.mdl
             frames="ark,s,cs:apply-cmvn --utt2spk=ark:$data/utt2spk scp:$data/cmvn.scp scp:$data/feats.scp ark:- |"
             frames+=" splice-feats $(cat $exp/splice_opts) ark:- ark:- | transform-feats $exp/final.mat ark:- ark:- |"

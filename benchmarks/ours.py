@@ -17,7 +17,8 @@ from asrcore.corpus.read import read_corpus
 from asrcore.resources import DATA
 
 ASRCORE = (sys.executable, "-m", "asrcore")
-_BEAMS = 7, 8, 9, 10, 11, 13, 16
+# A beam, and the most active states.
+_SEARCHES = (6, 100), (7, 200), (8, 400), (9, 800), (10, 1500), (11, 2500), (12, 3000), (14, 4000), (16, 7000)
 
 
 def run(bench: Bench, name: str, *arguments: Argument, cache: Path | None = None, jobs: int = 1) -> Cost:
@@ -142,17 +143,20 @@ class System:
         return cost.scoring(error_rate(self.split(split), self.folder(step) / "out" / "text"))
 
     def matching(self, target: Cost, split: str, *options: Argument) -> Cost:
-        return at_error(target.error, lambda beam: self.decoding(split, *options, "--beam", beam))
+        def decoding(beam: int, active: int) -> Cost:
+            return self.decoding(split, *options, "--beam", beam, "--max-active", active)
+
+        return at_error(target.error, decoding)
 
 
-def at_error(target: float | None, decoding: Callable[[int], Cost]) -> Cost:
+def at_error(target: float | None, decoding: Callable[[int, int], Cost]) -> Cost:
     """Widen the search until the error is at most `target`, and interpolate log time between the last two points.
 
     If the narrowest search is already better, or the widest still worse, that point is given with its own error.
     """
     before = None
-    for beam in _BEAMS:
-        point = decoding(beam)
+    for search in _SEARCHES:
+        point = decoding(*search)
         assert point.error is not None and target is not None
         if point.error <= target:
             if before is None or before.error is None or before.cpu >= point.cpu:

@@ -106,10 +106,10 @@ def voice_search(bench: Bench) -> Rows:
 def adaptation(bench: Bench) -> Rows:
     peer = _peer(system := _librispeech(bench))
     same = replace(system.sized("lda", *peer.size("tri2")), grammar=())  # neither job needs the large trigram
-    inputs = same.model(), same.split("train")
-    yield Comparison(f"Alignment, {SAME}", peer.alignment(), same.run("align", "align", *inputs, "--out", "out"))
-    adapting = same.run("adapt", "adapt", *inputs, "--method", "mllr-map", "--out", "model")
-    yield Comparison(f"MLLR and MAP from audio and transcripts, {SAME}", peer.adaptation(), adapting)
+    aligning = same.run("align", "align", same.model(), same.split("train"), "--out", "out")
+    yield Comparison(f"Aligning LibriSpeech train, {SAME}", peer.alignment("train"), aligning)
+    adapting = same.run("adapt", "adapt", same.model(), same.split("test"), "--method", "mllr-map", "--out", "model")
+    yield Comparison(f"MLLR and MAP on an hour of audio and transcripts, {SAME}", peer.adaptation("test"), adapting)
 
 
 def features(bench: Bench) -> Rows:
