@@ -22,7 +22,7 @@ def command(recipe: str, data: Path, out: Path, **settings: Any) -> None:
     from rich.console import Console
 
     from asrcore.report.summary import summary_sheets
-    from asrcore.scoring.tables import show
+    from asrcore.tables import show
     from asrcore.workflow.run import run
 
     for sheet in summary_sheets(run(recipe, data, out, **settings)):

@@ -48,6 +48,7 @@ def _show(comparison: "Comparison", per_speaker: bool, confusions: int, differen
     from rich.console import Console
 
     from asrcore.scoring import tables
+    from asrcore.tables import show
 
     console = Console()
     for system in comparison.systems if differences else ():
@@ -56,6 +57,6 @@ def _show(comparison: "Comparison", per_speaker: bool, confusions: int, differen
     if per_speaker:
         sheets.append(tables.speakers(comparison))
     for sheet in sheets:
-        tables.show(sheet, console)
+        show(sheet, console)
         console.print()
-    tables.show(tables.summary(comparison), console)
+    show(tables.summary(comparison), console)

@@ -39,7 +39,7 @@ def command(model: str, pool: Path, test: Path, out: Path, **settings: Any) -> N
     """Select from POOL, take its transcripts as the labels, adapt MODEL, and score on TEST."""
     from rich.console import Console
 
-    from asrcore.scoring.tables import Sheet, show
+    from asrcore.tables import Sheet, show
     from asrcore.workflow.simulate import simulate
 
     baseline, *others = simulate(model, pool, test, out=out, **settings)

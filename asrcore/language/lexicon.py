@@ -135,11 +135,6 @@ def _refuse_title(lexicon: Lexicon, path: str | PathLike[str]) -> None:
         raise UserError(cause, "Delete it, or start its line with #.", path)
 
 
-def spelling_lexicon(words: Iterable[str]) -> Lexicon:
-    """A lexicon whose phones are letters. Numbers, symbols and markers are not said as spelt, and are left out."""
-    return lexicon_by_rule(words, letters)
-
-
 def lexicon_by_rule(words: Iterable[str], rule: Callable[[str], tuple[str, ...]]) -> Lexicon:
     """The words for whose keys `rule` gives phones."""
     spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if word.split() == [word]}

@@ -13,7 +13,7 @@ from asrcore.errors import UserError
 from asrcore.language.names import NameList
 from asrcore.phones import POSITION_NAMES, POSITIONS, base_of, mark_of
 from asrcore.recognizer.model import EVERYONE, Grammar, Model
-from asrcore.scoring.tables import Sheet, as_html
+from asrcore.tables import Sheet, as_html
 
 _SUBJECTS = ("left phone", "phone", "right phone", "position in the word")
 

@@ -42,7 +42,7 @@ class Result:
         return self.hypotheses[0].text
 
     def _repr_html_(self) -> str:
-        from asrcore.scoring.tables import Sheet, as_html
+        from asrcore.tables import Sheet, as_html
 
         rows = [[each.text, f"{each.cost:.2f}", f"{each.posterior:.3f}"] for each in self.hypotheses]
         return as_html(Sheet([self.id, "cost", "posterior"], rows, f"Confidence {self.confidence:.2f}"))

@@ -1,5 +1,6 @@
 """The times of a transcript's words and phones."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from asrcore.corpus.timed import Timed
@@ -20,7 +21,7 @@ class Timing(NamedTuple):
     misfit: float
 
     def _repr_html_(self) -> str:
-        from asrcore.scoring.tables import Sheet, as_html
+        from asrcore.tables import Sheet, as_html
 
         rows = [
             [word, " ".join(p.label for p in self.phones if start <= p.start < end), f"{start:.2f}", f"{end:.2f}"]
@@ -29,14 +30,14 @@ class Timing(NamedTuple):
         return as_html(Sheet(["word", "phones", "start", "end"], rows, "", labels=2))
 
 
-def time_batch(model: Model, transcripts: Transcripts, batch: Batch) -> dict[str, Timing]:
+def time_batch(model: Model, transcripts: Transcripts, rough: Container[str], batch: Batch) -> dict[str, Timing]:
     """For the utterances that can be aligned. A speaker-adaptive model aligns again after fitting the speakers."""
     plain = model.front_end(batch)
     aligned = align_batch(model, batch, transcripts, plain)
     if model.is_speaker_adaptive:
         batch = with_transforms(model, batch, aligned.states, plain)
         aligned = align_batch(model, batch, transcripts, plain)
-    misfits = batch_misfits(model, batch, aligned).tolist()
+    misfits = batch_misfits(model, batch, aligned, plain, rough).tolist()
     return {
         utterance.id: _timing(model, alignment, misfits[index])
         for index, utterance in enumerate(batch.utterances)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from asrcore.report.points import UNADAPTED, Points
-from asrcore.scoring.tables import Sheet
+from asrcore.tables import Sheet
 
 
 def summary_sheets(results: Mapping[str, Any]) -> Iterator[Sheet]:

@@ -71,14 +71,16 @@ class Comparison:
         }
 
     def __repr__(self) -> str:
-        from asrcore.scoring import tables
+        from asrcore.scoring.tables import summary
+        from asrcore.tables import as_text
 
-        return tables.as_text(tables.summary(self))
+        return as_text(summary(self))
 
     def _repr_html_(self) -> str:
-        from asrcore.scoring import tables
+        from asrcore.scoring.tables import summary
+        from asrcore.tables import as_html
 
-        return tables.as_html(tables.summary(self))
+        return as_html(summary(self))
 
 
 def _counts(score: Score) -> dict[str, Any]:

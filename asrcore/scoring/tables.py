@@ -1,32 +1,18 @@
 """A comparison of systems, laid out for the terminal and for notebooks."""
 
-import html
-import io
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from rich import box
 from rich.cells import cell_len
-from rich.console import Console
-from rich.table import Column, Table
 from rich.text import Text
 
 from asrcore.scoring.comparison import FEWEST_FOR_INTERVAL, Comparison, System
 from asrcore.scoring.errors import Edits, Pair
 from asrcore.scoring.significance import Interval
+from asrcore.tables import Sheet, printable
 
 _RATE_NAMES = {"word": "WER", "character": "CER"}
 _NOTHING = "*"
 _MARGIN = ("  said  ", "  heard ", "        ")
-
-
-class Sheet(NamedTuple):
-    """A table of text. The first `labels` columns are names, and the rest are numbers."""
-
-    headings: list[str]
-    rows: list[list[str]]
-    caption: str
-    labels: int = 1
 
 
 def summary(comparison: Comparison) -> Sheet:
@@ -87,7 +73,7 @@ def differences(comparison: Comparison, system: System, width: int) -> Text:
 
 def _difference(title: str, edits: Edits, width: int) -> Text:
     """The reference over the hypothesis, with S, D or I under each error, wrapped to `width` columns."""
-    lines = [Text(_printable(title), "bold")]
+    lines = [Text(printable(title), "bold")]
     for pairs in _wrapped(edits, width - len(_MARGIN[0])):
         rows = [Text.assemble((label, "dim")) for label in _MARGIN]
         for pair in pairs:
@@ -112,40 +98,3 @@ def _wrapped(edits: Edits, width: int) -> Iterator[list[Pair]]:
 
 def _width(pair: Pair) -> int:
     return max(cell_len(_shown(token)) for token in pair) + 1
-
-
-def _printable(text: str) -> str:
-    """So that a name from a file cannot send commands to the terminal."""
-    return "".join(character if character.isprintable() else "?" for character in text)
-
-
-def show(sheet: Sheet, console: Console) -> None:
-    """Print at full width even on a narrow terminal, since a shortened number would be a wrong one."""
-    columns = (
-        Column(Text(_printable(heading)), justify="left" if i < sheet.labels else "right")
-        for i, heading in enumerate(sheet.headings)
-    )
-    table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for row in sheet.rows:
-        table.add_row(*(Text(_printable(cell)) for cell in row))
-    table.width = console.measure(table, options=console.options.update_width(100_000)).maximum
-    console.print(table, crop=False)
-    for line in sheet.caption.splitlines():
-        console.print(Text(_printable(line), "dim"), soft_wrap=True)
-
-
-def as_text(sheet: Sheet) -> str:
-    text = io.StringIO()
-    show(sheet, Console(file=text, force_jupyter=False, color_system=None))
-    return text.getvalue().rstrip()
-
-
-def as_html(sheet: Sheet) -> str:
-    def row(cells: list[str], tag: str) -> str:
-        names = (f'<{tag} style="text-align: left">{html.escape(cell)}</{tag}>' for cell in cells[: sheet.labels])
-        numbers = (f"<{tag}>{html.escape(cell)}</{tag}>" for cell in cells[sheet.labels :])
-        return f"<tr>{''.join([*names, *numbers])}</tr>"
-
-    body = "".join(row(cells, "td") for cells in sheet.rows)
-    head = row(sheet.headings, "th")
-    return f"<table><thead>{head}</thead><tbody>{body}</tbody></table><p>{html.escape(sheet.caption)}</p>"

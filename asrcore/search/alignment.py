@@ -41,7 +41,7 @@ class Alignment:
         return self.steps // (MOST_STATES * POSITIONS)
 
     def _repr_html_(self) -> str:
-        from asrcore.scoring.tables import Sheet, as_html
+        from asrcore.tables import Sheet, as_html
 
         rows = [
             [self.words[word], f"{start} to {end}", " ".join(map(str, dict.fromkeys(self.states[start:end].tolist())))]

@@ -1,7 +1,7 @@
 import pytest
 
 from asrcore.errors import UserError
-from asrcore.language.lexicon import Lexicon, Pronunciation, read_lexicon, spelling_lexicon
+from asrcore.language.lexicon import Lexicon, Pronunciation, letters, lexicon_by_rule, read_lexicon
 
 CLEAN = "CAFÉ K AE0 F EY1\nREAD R IY1 D\nREAD R EH1 D\nIT'S IH1 T S\n"
 ENTRIES = {
@@ -99,7 +99,7 @@ def test_missing_phones_come_in_one_message_with_their_use():
 
 
 def test_spelling_leaves_out_what_is_not_said_as_spelt():
-    lexicon = spelling_lexicon(["It's", "né", "42", "<unk>", "[noise]", "r&b", "-"])
+    lexicon = lexicon_by_rule(["It's", "né", "42", "<unk>", "[noise]", "r&b", "-"], letters)
     assert lexicon.to_text() == "It's i t s\nné n é\n"
 
 

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from asrcore.language.graphones import align
-from asrcore.language.lexicon import Lexicon, read_lexicon, spelling_lexicon
+from asrcore.language.lexicon import Lexicon, letters, lexicon_by_rule, read_lexicon
 from asrcore.language.pronounce import pronounce
 
 
@@ -59,7 +59,7 @@ def test_another_pinyin_convention_is_learnt():
 
 
 def test_a_spelling_lexicon_spells():
-    assert said(pronounce(["Tea", "eat", "tax"], spelling_lexicon(["eat"]))) == {"tea": "t e a"}
+    assert said(pronounce(["Tea", "eat", "tax"], lexicon_by_rule(["eat"], letters))) == {"tea": "t e a"}
 
 
 @pytest.mark.parametrize(("name", "least"), [("english", 0.65), ("voice-search-zh", 0.98)])
