@@ -10,7 +10,6 @@ from asrcore.features.batches import Batch, Frames
 from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Model
 from asrcore.search.alignment import Alignment, transcript_graph
-from asrcore.search.best_paths import PathSearch
 from asrcore.search.compile import compile_graph
 from asrcore.search.forward_backward import state_posteriors
 from asrcore.search.graph import Graph
@@ -61,8 +60,7 @@ def align_batch(model: Model, batch: Batch, transcripts: Transcripts, plain: Fra
     for group, graph, starts in _searches(model, batch, transcripts, plain):
         members, rows = group.members, group.rows
         offsets = plain.offsets[members.start : members.stop + 1] - rows.start
-        search = PathSearch(group.acoustics, _VITERBI)
-        paths, costs = search.best_paths(graph, group.frames.values[rows], offsets, starts)
+        paths, costs = Search(group.acoustics, _VITERBI).run_many(graph, group.frames.values[rows], offsets, starts)
         aligned.states[rows], aligned.steps[rows] = paths.T
         aligned.log_likelihoods[members.start : members.stop] = -costs * _VITERBI.lm_weight
     return aligned

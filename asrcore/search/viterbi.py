@@ -11,6 +11,7 @@ from asrcore.acoustic.likelihood import Scorer
 from asrcore.acoustic.model import AcousticModel
 from asrcore.search import token_passing
 from asrcore.search.graph import MOST_LEVELS, Graph
+from asrcore.search.many import search_each, trace
 from asrcore.search.token_passing import Arena, Costs, Limits, close_trellis, pass_tokens
 from asrcore.search.trellis import RIVAL, TOKEN, Trellis, prune
 
@@ -54,18 +55,41 @@ class Search:
 
         The trellis holds the paths within the lattice beam or, with `keep_all`, every token that the search made.
         """
-        if frames.ndim != 2 or frames.shape[1] != self._dimension or not np.isfinite(frames).all():
-            raise ValueError(f"frames must be finite and of shape (T, {self._dimension})")
-        frames = np.ascontiguousarray(frames, np.float32)
+        frames = self._checked(frames)
         for widening in (1, 2, 4) if insist else (1,):
-            beam, lattice_beam = np.float32(self._settings.beam * widening), np.float32(self._settings.lattice_beam)
-            limits = Limits(
-                beam, self._settings.max_active * widening, lattice_beam, np.float32(self._settings.look_ahead)
-            )
-            trellis = self._run_once(graph, frames, start, limits, keep_all)
+            trellis = self._run_once(graph, frames, start, self._limits(widening), keep_all)
             if trellis.complete:
                 break
         return trellis
+
+    def run_many(
+        self, graph: Graph, frames: np.ndarray, offsets: np.ndarray, starts: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The best path that `run` finds for each `frames[offsets[u]:offsets[u + 1]]` from `starts[u]`, unless -1.
+
+        Returns each frame's tied state and step, (T, 2), and each utterance's cost, (U,). With no path, -1 and NaN.
+        """
+        frames = self._checked(frames)
+        paths, costs = np.full((len(frames), 2), -1, np.int32), np.full(len(starts), np.nan)
+        first_nodes = np.where((starts >= 0) & (np.diff(offsets) > 0), graph.starts[starts], -1)
+        searching = self._scorer, self._costs, self._limits(1), _arena(len(graph.nodes))
+        search_each(graph.nodes, graph.arcs, frames, offsets, first_nodes, *searching, paths, costs)
+        for u in np.flatnonzero((first_nodes >= 0) & np.isnan(costs)):  # it needs more room, or a wider beam
+            trellis = self.run(graph, frames[offsets[u] : offsets[u + 1]], starts[u])
+            if trellis.complete:
+                trace(graph.nodes, trellis.tokens, paths[offsets[u] :])
+                costs[u] = trellis.cost
+        return paths, costs
+
+    def _checked(self, frames: np.ndarray) -> np.ndarray:
+        if frames.shape[1:] != (self._dimension,) or not np.isfinite(frames).all():
+            raise ValueError(f"frames must be finite and of shape (T, {self._dimension})")
+        return np.ascontiguousarray(frames, np.float32)
+
+    def _limits(self, widening: int) -> Limits:
+        settings = self._settings
+        beam, lattice_beam = np.float32(settings.beam * widening), np.float32(settings.lattice_beam)
+        return Limits(beam, settings.max_active * widening, lattice_beam, np.float32(settings.look_ahead))
 
     def _run_once(self, graph: Graph, frames: np.ndarray, start: int, limits: Limits, keep_all: bool) -> Trellis:
         arena = _arena(len(graph.nodes))

@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from asrcore.phones import FIRST, ONLY, POSITIONS, SILENCE
 from asrcore.search import viterbi as library
-from asrcore.search.alignment import Alignment
+from asrcore.search.alignment import Alignment, transcript_graph
 from asrcore.search.forward_backward import state_posteriors
 from asrcore.search.lattice import Lattice
 from asrcore.search.nbest import best_paths
@@ -62,6 +62,19 @@ def test_alignment_and_posteriors_match_the_textbook(toy, transcript, count):
     found[posteriors.frames, posteriors.states] = posteriors.weights
     expected = forward_backward(hmm, scores[:, states])[0] @ np.eye(toy.tree.state_count)[states]
     np.testing.assert_allclose(found, expected, atol=2e-3)
+
+
+def test_many_utterances_at_once_get_the_paths_that_each_gets_alone(toy):
+    graph, (frames, _) = toy.graph(*transcript_graph([["a", "ba"], ["abc"] * 9, ["c"]])), toy.noise(70)
+    offsets, starts = np.array([0, 30, 35, 35, 50, 70]), np.array([0, 1, 2, -1, 2])  # too short, empty, unwanted
+    search = Search(toy.acoustics, EXACT)
+    paths, costs = search.run_many(graph, frames, offsets, starts)
+    assert np.isnan(costs[1:4]).all() and (paths[30:50] == -1).all()
+    for u in (0, 4):
+        trellis = search.run(graph, frames[offsets[u] : offsets[u + 1]], starts[u])
+        alone = Alignment.of(trellis)
+        assert paths[offsets[u] : offsets[u + 1]].T.tolist() == [alone.states.tolist(), alone.steps.tolist()]
+        assert costs[u] == pytest.approx(trellis.cost)
 
 
 def test_phones_and_words_get_their_true_times(toy):
