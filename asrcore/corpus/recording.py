@@ -97,7 +97,10 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
         end = min(self._position + count, self._file.frames)
         while self._position < end:
             size = int(min(end - self._position, _BLOCK_SAMPLES // self._file.channels))
-            block = self._file.read(size, "float32", always_2d=True)
+            if self._file.subtype == "PCM_16":  # libsndfile would convert it in thousands of small reads
+                block = self._file.read(size, "int16", always_2d=True) * np.float32(1 / 32768)
+            else:
+                block = self._file.read(size, "float32", always_2d=True)
             self._check_nothing_is_skipped(at_end=not len(block))
             if not len(block):
                 return

@@ -1,5 +1,6 @@
 """Labels with times, in the formats of other tools: NIST CTM and STM, HTK MLF, Praat TextGrid and SRT subtitles."""
 
+import functools
 import math
 import re
 from collections import defaultdict
@@ -24,7 +25,9 @@ class Timed(NamedTuple):
     confidence: float | None = None
 
     def later(self, seconds: float) -> "Timed":
-        return self._replace(start=round(self.start + seconds, 3), end=round(self.end + seconds, 3))
+        if not seconds:
+            return self
+        return Timed(self.label, round(self.start + seconds, 3), round(self.end + seconds, 3), self.confidence)
 
 
 class Track(NamedTuple):
@@ -52,10 +55,17 @@ def write_ctm(path: PathLike, words: Mapping[str, Sequence[Timed]] | Mapping[Tra
 
 
 def _ctm_line(track: Track, word: Timed) -> str:
-    fields = [*track, f"{word.start:.3f}", f"{word.end - word.start:.3f}", word.label]
-    if word.confidence is not None:
-        fields.append(f"{word.confidence:.3f}")
-    return " ".join("_".join(field.split()) for field in fields) + "\n"
+    place, times = (
+        f"{_joined(track.recording)} {_joined(track.channel)}",
+        f"{word.start:.3f} {word.end - word.start:.3f}",
+    )
+    confidence = "" if word.confidence is None else f" {word.confidence:.3f}"
+    return f"{place} {times} {_joined(word.label)}{confidence}\n"
+
+
+@functools.lru_cache(1 << 16)
+def _joined(field: str) -> str:
+    return "_".join(field.split())
 
 
 def read_ctm(path: PathLike) -> dict[Track, list[Timed]]:
@@ -118,6 +128,7 @@ def write_mlf(path: PathLike, labels: Mapping[str, Sequence[Timed]]) -> None:
     write_text(path, "\n".join(lines) + "\n")
 
 
+@functools.lru_cache(1 << 16)
 def htk_word(label: str) -> str:
     """Quoted where HTK would take it for a time, a quotation or two words."""
     return f'"{_htk_escaped(label)}"' if re.search(r"""^[\d'"]|\s""", label) else _htk_escaped(label)

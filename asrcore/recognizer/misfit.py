@@ -1,36 +1,51 @@
 """How badly words fit their speech: the sign of a wrong transcript, or of a query that is on no list."""
 
+from collections.abc import Container
+
 import numpy as np
 
+from asrcore.acoustic.lanes import LANES
 from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.acoustic.model import AcousticModel
-from asrcore.features.batches import Batch
+from asrcore.features.batches import Batch, Frames
 from asrcore.phones import SILENCE
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import Model
 
 _DEVIATIONS = 6.0
+_CLEARLY_FITS = 6.0  # at a glance, which errs by about 1 where the words are right
 
 
-def misfit(acoustics: AcousticModel, frames: np.ndarray, states: np.ndarray) -> float:
+def misfit(acoustics: AcousticModel, frames: np.ndarray, states: np.ndarray, stride: int = 2) -> float:
     """The mean of  max over s of log p(x[t] | s) - log p(x[t] | states[t]),  unless both states are silence.
 
     frames: (T, D); states: (T,). Every other frame is enough.
     """
-    scores, own = log_likelihoods(acoustics.gaussians, frames[::2]), states[::2]
+    scores, own = log_likelihoods(acoustics.gaussians, frames[::stride]), states[::stride]
     best, each = scores.argmax(axis=1), np.arange(len(own))
     is_sound = acoustics.tree.phone_of_state != SILENCE
-    return float((scores[each, best] - scores[each, own]).sum() / ((is_sound[best] | is_sound[own]).sum() + 5))
+    return float(
+        (scores[each, best] - scores[each, own]).sum() / ((is_sound[best] | is_sound[own]).sum() + 10 / stride)
+    )
 
 
-def batch_misfits(model: Model, batch: Batch, alignment: BatchAlignment) -> np.ndarray:
-    """(U,) each utterance's misfit, or NaN if it has no alignment."""
+def _glance(acoustics: AcousticModel, frames: np.ndarray, states: np.ndarray) -> float:
+    """The misfit from one block of evenly spread frames, unless that leaves any doubt."""
+    rough = misfit(acoustics, frames, states, stride=max(-(-len(frames) // LANES), 2))
+    return rough if rough < _CLEARLY_FITS else misfit(acoustics, frames, states)
+
+
+def batch_misfits(
+    model: Model, batch: Batch, alignment: BatchAlignment, plain: Frames | None = None, rough: Container[str] = ()
+) -> np.ndarray:
+    """(U,) each utterance's misfit, or NaN if it has no alignment. For ids in `rough`, a small one is an estimate."""
     misfits = np.full(len(batch.utterances), np.nan)
-    for group in hear(model, batch):
+    for group in hear(model, batch, plain):
         for index, frames in group.utterances():
             if not np.isnan(alignment.log_likelihoods[index]):
-                misfits[index] = misfit(group.acoustics, frames, alignment.states[alignment.rows(index)])
+                measure = _glance if batch.utterances[index].id in rough else misfit
+                misfits[index] = measure(group.acoustics, frames, alignment.states[alignment.rows(index)])
     return misfits
 
 

@@ -40,6 +40,7 @@ log = logging.getLogger(__name__)
 _WRITTEN = ("words.ctm", "phones.ctm", "words.mlf", "phones.mlf", "failed.txt", "textgrids/")
 _LEVELS = ("words", "phones")
 _TOLERATED_MISFIT = 8.0  # a guessed pronunciation or an odd voice stays below it, and wrong words seldom do
+_YARDSTICK_FRAMES = 60_000  # Measuring every misfit in full would take several times as long as aligning.
 _REMEDY = "Check that each text belongs to its audio, and that the audio is whole."
 
 
@@ -114,9 +115,12 @@ def _chapter(model: Model, id: str, pieces: list[Utterance], text: list[str], fa
 
 def _timings(model: Model, corpus: Corpus, failed: list[Problem]) -> dict[str, Timing]:
     speech = extract_speech(corpus, model.front_end.settings)
-    work = partial(time_batch, model, {id: model.lexicon.split(text) for id, text in corpus.transcripts().items()})
+    transcripts = {id: model.lexicon.split(text) for id, text in corpus.transcripts().items()}
+    yardstick = sorted(speech.frame_counts)[:: max(sum(speech.frame_counts.values()) // _YARDSTICK_FRAMES, 1)]
+    rough = transcripts.keys() - yardstick
+    work = partial(time_batch, model, transcripts, rough)
     timings = {id: timing for some in map_batches(work, speech.batches, "Aligning") for id, timing in some.items()}
-    limit = max(largest_usual(np.array([timing.misfit for timing in timings.values()])), _TOLERATED_MISFIT)
+    limit = max(largest_usual(np.array([timings[id].misfit for id in timings.keys() - rough])), _TOLERATED_MISFIT)
     fitting = {id: timings[id] for id in sorted(timings) if timings[id].misfit <= limit}
     failed += speech.problems
     failed += (

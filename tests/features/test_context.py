@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import python_speech_features
 
-from asrcore.features.context import add_differences, splice
+from asrcore.features.context import add_differences, project, splice
 
 OFFSETS = np.array([0, 1, 1, 4, 30])
 FRAMES = np.random.default_rng(0).normal(size=(30, 5)).astype(np.float32)
@@ -26,6 +26,13 @@ def test_splicing_repeats_each_utterances_own_ends():
         for t in range(len(frames))
     ]
     np.testing.assert_array_equal(splice(FRAMES, OFFSETS, 2), expected)
+
+
+@pytest.mark.parametrize("offsets", [[0, 0], [0, 2], [0, 2047, 2047, 2050, 4500]])
+def test_projecting_in_chunks_is_splicing_and_multiplying(offsets):
+    rng, offsets = np.random.default_rng(1), np.array(offsets)
+    frames, matrix = rng.normal(size=(offsets[-1], 5)), rng.normal(size=(3, 25)).astype(np.float32)
+    np.testing.assert_allclose(project(frames, offsets, matrix), splice(frames, offsets, 2) @ matrix.T, atol=1e-5)
 
 
 @pytest.mark.parametrize("offsets", [[0, 31], [1, 30], [0, 40, 30]])

@@ -9,14 +9,15 @@ import pytest
 import soundfile
 
 import asrcore
-from asrcore.corpus.model import Corpus, Utterance
+from asrcore.corpus.model import Corpus, Problem, Utterance
 from asrcore.features.batches import extract_speech
 from asrcore.language.kneser_ney import estimate
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.storage import to_arrays
 from asrcore.scoring.errors import score_transcripts
-from asrcore.training.data import Part
+from asrcore.training.data import Part, aligned
 from asrcore.training.discriminative import boosted_mmi
+from asrcore.training.screening import reconsidered
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +75,20 @@ def test_a_speaker_whose_transcripts_are_all_wrong_is_left_out(demo, sentences):
     shifted = {each.id: wrong[index - 1].text for index, each in enumerate(wrong)}
     model = trained(demo, corpus.with_text(corpus.transcripts() | shifted), last_stage="monophone")
     assert len(set(model.history[-1]["left_out"]) & set(shifted)) >= len(shifted) - 2
+
+
+def test_a_second_opinion_takes_back_only_the_right_transcripts(plain_model, sentences):
+    corpus = by_voices(sentences, slice(3))
+    right, unknown, wrong = (each.id for each in corpus[:3])
+    words = {id: text.split() for id, text in corpus.transcripts().items()}
+    words |= {unknown: ["qq", "qq", "qq", *words[unknown][3:]], wrong: sentences[100].text.split()}
+    trusted = {id: words[id] for id in words.keys() - {right, unknown, wrong}}
+    batches = extract_speech(corpus, plain_model.front_end.settings).batches
+    data = aligned(plain_model, [Part(batch, trusted, None) for batch in batches])
+    data, left = reconsidered(plain_model, data, words, [Problem(id, "suspect") for id in (right, unknown, wrong)])
+    assert [problem.id for problem in left] == [wrong]
+    assert np.isnan(data[0].alignment.log_likelihoods[:4]).tolist() == [False, False, True, False]
+    assert data[0].transcripts.keys() - trusted.keys() == {right, unknown}
 
 
 def test_jobs_never_change_a_model(demo, sentences):

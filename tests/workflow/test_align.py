@@ -44,7 +44,10 @@ def test_times_are_those_of_the_sound(demo_model, sentences, tmp_path):
     assert (words[0].start, words[-1].end) == pytest.approx((loud[0], loud[-1]), abs=0.12)
 
 
-def test_wrong_and_missing_transcripts_are_listed(demo_model, sentences, tmp_path):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_wrong_and_missing_transcripts_are_listed(demo_model, sentences, tmp_path, monkeypatch, is_large):
+    if is_large:  # most utterances then get only a glance
+        monkeypatch.setattr("asrcore.workflow.align._YARDSTICK_FRAMES", 1500)
     wrong = {0: sentences[100].text, 1: sentences[1].text * 20, 2: None}
     corpus = asrcore.Corpus(replace(each, text=wrong.get(n, each.text)) for n, each in enumerate(sentences[:26]))
     aligned = asrcore.align(demo_model, corpus, out=tmp_path)
