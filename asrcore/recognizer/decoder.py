@@ -135,7 +135,8 @@ class Recognizer:
 
     def _refitted(self, batch: Batch, plain: Frames) -> tuple[Iterable[Group], Graphs]:
         """The third pass, for the groups that have a transform."""
-        states, narrowed = np.full(len(plain.values), -1, np.int16), {}
+        states = np.full(len(plain.values), -1, np.int16)
+        narrowed: Graphs = {}
         for group in (each for each in hear(self.model, batch, plain) if each.is_normalised):
             narrowed |= self._narrowed(group, [index for index, _ in group.utterances()])
             search = self._search(group.acoustics, lattice_beam=0.0)
