@@ -12,7 +12,7 @@ from asrcore.adaptation.structural_map import StructuralMap
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import Model
 
-_CAUTIONS = (1.0, 3.0, 9.0)
+_CAUTIONS = (1 / 3, 1.0, 3.0)
 _FOLDS = 4
 _FRAMES = (4000, 100_000)  # of human labels: the fewest to cross-validate on, and about as many as are worth the time
 _MOST_JUDGED = 6000  # frames
@@ -21,7 +21,7 @@ _ACOUSTIC_SCALE = 0.3
 
 def usual_caution(per_speaker: bool) -> float:
     """A model for the task will hear other voices than it learnt from, so it must trust its labels less."""
-    return _CAUTIONS[0 if per_speaker else 1]
+    return _CAUTIONS[1 if per_speaker else 2]
 
 
 def cross_validated(update: StructuralMap, start: Model, pool: Pool, human: Labels, per_speaker: bool) -> StructuralMap:

@@ -18,7 +18,7 @@ Guesses = list[tuple[int, float]]  # the names that an utterance may say, each w
 
 _PRIOR_COUNTS = 2.0 ** np.arange(4, 21)
 _EM_STEPS = 5
-_PRIOR_POWER = 0.5
+_NEW_SHARE = 0.4
 _FEWEST_SENTENCES = 20  # distinct ones, to judge the mixing weight by
 _WEIGHTS = (0.02, 0.8)
 
@@ -63,9 +63,9 @@ def adapted_names(names: NameList, labels: Labels, guesses: Mapping[str, Guesses
     return names.with_weights(max(map(fit, _PRIOR_COUNTS), key=lambda scored: scored[0])[1])
 
 
-def tempered(old: NameList, new: NameList) -> NameList:
-    """p0 (p / p0)^k. At full strength, priors outvote the sound too often, and push rare names out of the beam."""
-    return old.with_weights(old.priors * (new.priors / old.priors) ** _PRIOR_POWER)
+def hedged(old: NameList, new: NameList) -> NameList:
+    """(1 - k) p0 + k p. New speakers ask for names that the pool did not, so none may become much rarer than it was."""
+    return old.with_weights((1 - _NEW_SHARE) * old.priors + _NEW_SHARE * new.priors)
 
 
 def adapted_ngram(general: NGramModel, labels: Labels, lexicon: Lexicon) -> NGramModel:

@@ -12,7 +12,7 @@ from asrcore.acoustic.gaussians import Gaussians
 from asrcore.adaptation.pool import Label, Labels
 from asrcore.corpus.model import some_of
 from asrcore.estimation.statistics import Posteriors, Statistics, gaussian_shares, statistics_of
-from asrcore.features.batches import Batch, Frames, Speech
+from asrcore.features.batches import Batch, Speech
 from asrcore.parallel import map_batches
 from asrcore.recognizer.aligner import align_batch
 from asrcore.recognizer.groups import hear
@@ -110,8 +110,14 @@ def gather(model: Model, aligned: Sequence[Aligned], speaker: str = EVERYONE, fu
     own = [part for part in aligned if speaker in (EVERYONE, *(each.speaker for each in part.batch.utterances))]
     totals: list[Statistics] = []
     for sets in map_batches(partial(_statistics, model, speaker, full), own):
-        totals = [a + b for a, b in zip(totals, sets, strict=True)] if totals else sets
+        totals = [_added(a, b) for a, b in zip(totals, sets, strict=True)] if totals else sets
     return totals
+
+
+def _added(total: Statistics, more: Statistics) -> Statistics:
+    """In place, as fresh memory for full statistics takes longer than filling it."""
+    np.add(total.moments, more.moments, out=total.moments)
+    return replace(total, log_likelihood=total.log_likelihood + more.log_likelihood)
 
 
 def _statistics(model: Model, speaker: str, full: bool, aligned: Aligned) -> list[Statistics]:
@@ -137,14 +143,5 @@ def _statistics(model: Model, speaker: str, full: bool, aligned: Aligned) -> lis
 def _speakers_part(batch: Batch, speaker: str) -> tuple[Batch, slice]:
     """A speaker's groups, which follow each other, and their rows among the batch's frames."""
     own = [index for index, group in enumerate(batch.groups) if batch.utterances[group.start].speaker == speaker]
-    groups, static = batch.groups[own[0] : own[-1] + 1], batch.static()
-    first, last = groups[0].start, groups[-1].stop
-    rows = static.rows(range(first, last))
-    part = replace(
-        batch,
-        utterances=batch.utterances[first:last],
-        groups=tuple(range(group.start - first, group.stop - first) for group in groups),
-        transforms=batch.transforms and batch.transforms[own[0] : own[-1] + 1],
-        held=Frames(static.values[rows], static.offsets[first : last + 1] - rows.start),
-    )
-    return part, rows
+    members = range(batch.groups[own[0]].start, batch.groups[own[-1]].stop)
+    return batch.only(slice(own[0], own[-1] + 1)), batch.static().rows(members)

@@ -72,6 +72,8 @@ class Pool:
 
     def without(self, ids: Container[str]) -> "Pool":
         """The pool less some utterances. Their sound still counts toward their speaker's mean and transform."""
+        if not any(id in ids for id in self.ids):
+            return self
         rest = copy.copy(self)
         rest.ids = tuple(id for id in self.ids if id not in ids)
         vars(rest).pop("results", None)

@@ -13,7 +13,7 @@ from asrcore.scoring.significance import Interval, paired_interval, paired_sente
 
 log = logging.getLogger(__name__)
 
-_FEWEST_UTTERANCES = 20  # below this a bootstrap interval is too narrow to trust
+FEWEST_UTTERANCES = 20  # below this a bootstrap interval is too narrow to trust
 _FEWEST_LABELS = 10  # to compare with half as many
 _WORTHWHILE = 0.01  # of error, for twice the labels
 
@@ -47,8 +47,8 @@ class Proof:
         count, kind = len(self.adapted.ids), "wrong names" if self.by_name else "word error"
         errors = f"{self.error(self.baseline):.1%} before and {self.error(self.adapted):.1%} after"
         opening = f"On {count:,} held-out utterance{'s' * (count != 1)}, {kind}: {errors}."
-        if count < _FEWEST_UTTERANCES:
-            return f"{opening}\nThat is too few to judge by: label at least {_FEWEST_UTTERANCES} held-out ones."
+        if count < FEWEST_UTTERANCES:
+            return f"{opening}\nThat is too few to judge by: label at least {FEWEST_UTTERANCES} held-out ones."
         return "\n".join([opening, _verdict(self.change), _advice(self.last_doubling)])
 
 

@@ -1,29 +1,32 @@
-"""The default adapter: learn from the human labels, label the rest of the pool with what was learnt, and repeat.
+"""The default adapter: learn from human and machine labels, label the doubtful utterances again, and repeat.
 
-A model repeats the errors that it was adapted on. So the rest is split in halves, and each is labelled by a model that
-has learnt from the human labels and from the other half only.
+A model repeats the errors that it was adapted on. So those utterances are split in halves, and each is labelled by a
+model that has learnt from everything but that half.
 """
 
 import logging
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import msgspec
 
 from asrcore.adaptation.caution import cross_validated, usual_caution
-from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, tempered, with_grammar
+from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, hedged, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
 from asrcore.adaptation.structural_map import StructuralMap
 from asrcore.language.names import NameList
-from asrcore.recognizer.model import Model
+from asrcore.recognizer.model import DecodeSettings, Grammar, Model
 from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.results import Result
 from asrcore.scoring.errors import score_transcripts
 
 log = logging.getLogger(__name__)
 
-_MACHINE_WEIGHT = 0.5  # of a sure machine label, beside a human one
-_SETTLED = 0.1  # A round that changes less than this share of the machine's words is the last.
+_SURE = 0.9  # An utterance with this confidence is not decoded again.
+_EFFORTS = ((0.85, 0.25), (0.95, 0.5))  # shares of the search's beam and active states: in the first round, and later
+_SETTLED = 0.15  # A round that changes less than this share of the machine's words is the last.
 # Covariances of their own make each speaker as large as a whole model. They are for a few, or for those who say much.
 _FEW_SPEAKERS, _MANY_FRAMES = 8, 60_000
 
@@ -32,9 +35,10 @@ _FEW_SPEAKERS, _MANY_FRAMES = 8, 60_000
 class SelfTraining:
     """It reads only the human labels, and labels every other utterance of the pool itself. Each part has a switch."""
 
-    rounds: int = 3  # at most, of decoding the rest of the pool; with 0 only the human labels count
+    rounds: int = 3  # at most, of decoding the doubtful utterances again
+    machine_labels: bool = True
     halves: bool = True
-    confidence: bool = True  # a machine-labelled word counts by the square of its confidence
+    confidence: bool = True  # a machine-labelled word counts by its confidence
     structure: bool = True
     covariances: bool = True
     cross_validation: bool = True
@@ -43,15 +47,16 @@ class SelfTraining:
 
     def __call__(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Model:
         student = _Student(self, pool, {id: label for id, label in labels.items() if label.human}, per_speaker)
-        rest = [id for id in pool.ids if id not in student.human]
         student.learn()  # The next alignment is better for it.
-        for number in range(self.rounds if rest else 0):
-            log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
-            before = student.machine_texts()
-            for part in filter(None, (rest[::2], rest[1::2]) if self.halves else (rest,)):
-                student.relabel(part)
-            if before and score_transcripts(before, student.machine_texts()).rate < _SETTLED:
-                break
+        if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
+            student.take({id: pool.results[id] for id in rest}, pool.grammar)
+            for number in range(self.rounds):
+                log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
+                before, doubtful = student.machine_texts(), [id for id in rest if id not in student.sure]
+                for part in filter(None, (doubtful[::2], doubtful[1::2]) if self.halves else (doubtful,)):
+                    student.relabel(part, *_EFFORTS[number > 0])
+                if score_transcripts(before, student.machine_texts()).rate < _SETTLED:
+                    break
         student.learn()
         return student.finished()
 
@@ -64,6 +69,7 @@ class _Student:
         typed = {word for label in human.values() for word in label.words}
         self.model = self.start = with_new_words(pool.model, typed, quietly=True)  # `adapt` shows them in its result
         self.machine: dict[str, Label] = {}
+        self.sure: set[str] = set()
         self.guesses: dict[str, Guesses] = {}
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
         self.update = StructuralMap(usual_caution(per_speaker), settings.structure, covariances)
@@ -76,17 +82,21 @@ class _Student:
             aligned = align_labels(self.model, self.pool.speech, {**self.machine, **self.human})
             self.model = self.update.fit(self.start, self.model, aligned, self.per_speaker)
 
-    def relabel(self, ids: list[str]) -> None:
+    def relabel(self, ids: list[str], beam: float, active: float) -> None:
         for id in ids if self.settings.halves else ():
-            self.machine.pop(id, None)
+            del self.machine[id]
+            self.guesses.pop(id, None)
         self.learn()
-        one_pass = msgspec.structs.replace(self.model.decoding, second_pass=False)  # it knows these speakers already
-        listener = self.pool.heard_by(replace(self._teacher(), decoding=one_pass))
-        results = listener.decode(set(ids))
+        listener = self.pool.heard_by(replace(self._teacher(), decoding=_quicker(self.model.decoding, beam, active)))
+        self.take(listener.decode(set(ids)), listener.grammar)
+
+    def take(self, results: Mapping[str, Result], grammar: Grammar) -> None:
+        """Keep the results of decoding with this grammar as the machine's labels."""
         self.machine |= {id: self._label(result) for id, result in results.items()}
-        if isinstance(names := listener.grammar, NameList):
-            priors, scale = names.priors, self.model.decoding.posterior_scale
-            self.guesses |= {id: name_likelihoods(result, names, priors, scale) for id, result in results.items()}
+        self.sure |= {id for id, result in results.items() if result.words and result.confidence >= _SURE}
+        if isinstance(grammar, NameList):
+            priors, scale = grammar.priors, self.model.decoding.posterior_scale
+            self.guesses |= {id: name_likelihoods(result, grammar, priors, scale) for id, result in results.items()}
 
     def machine_texts(self) -> dict[str, str]:
         return {id: " ".join(label.words) for id, label in self.machine.items()}
@@ -102,7 +112,7 @@ class _Student:
         """The latest model, with nothing that would need a large graph to be compiled again."""
         model, names = replace(self.model, lexicon=self.pool.model.lexicon), self.pool.grammar
         if self.settings.language and isinstance(names, NameList) and (self.guesses or self._is_all_labelled()):
-            return with_grammar(model, names, tempered(names, adapted_names(names, self.human, self.guesses)))
+            return with_grammar(model, names, hedged(names, adapted_names(names, self.human, self.guesses)))
         return model
 
     def _is_all_labelled(self) -> bool:
@@ -110,8 +120,14 @@ class _Student:
 
     def _label(self, result: Result) -> Label:
         """Hearing no words is too often a failure to be learnt from."""
-        weights = tuple((word.confidence or 0.0) ** 2 if self.settings.confidence else 1.0 for word in result.words)
-        return Label(result.hypotheses[0].words, False, _MACHINE_WEIGHT * bool(weights), weights)
+        weights = tuple((word.confidence or 0.0) if self.settings.confidence else 1.0 for word in result.words)
+        return Label(result.hypotheses[0].words, False, float(bool(weights)), weights)
+
+
+def _quicker(settings: DecodeSettings, beam: float, active: float) -> DecodeSettings:
+    """Without a second pass, as the model knows these speakers already."""
+    beam, max_active = beam * settings.beam, math.ceil(active * settings.max_active)
+    return msgspec.structs.replace(settings, beam=beam, max_active=max_active, second_pass=False)
 
 
 def _deserve_covariances(pool: Pool) -> bool:
@@ -120,8 +136,8 @@ def _deserve_covariances(pool: Pool) -> bool:
 
 
 ABLATIONS = {
-    "without machine labels": SelfTraining(rounds=0),
-    "with one round": SelfTraining(rounds=1),
+    "without machine labels": SelfTraining(machine_labels=False),
+    "without decoding again": SelfTraining(rounds=0),
     "without halves": SelfTraining(halves=False),
     "without confidence weights": SelfTraining(confidence=False),
     "without structural priors": SelfTraining(structure=False),

@@ -16,7 +16,7 @@ from asrcore.recognizer.model import Model
 
 # Each prior, in frames, at a caution of 1.
 _TRANSFORM, _SHIFT, _STRETCH = 2000.0, 200.0, 2000.0
-_MEAN, _COVARIANCE, _WEIGHT = 25.0, 120.0, 3.0
+_MEAN, _COVARIANCE, _WEIGHT = 12.0, 80.0, 3.0
 _LEAVES = (1, 8)
 
 

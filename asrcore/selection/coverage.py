@@ -56,20 +56,20 @@ class Coverage(Selector):
         if states is None:
             return {}
         doubt, shift = np.zeros(len(states)), evidence.model.front_end.settings.frame_shift
-        for word in result.words:
-            doubt[round(word.start / shift) : round(word.end / shift)] = self._doubt(word.confidence)
+        for word, own in zip(result.words, self.word_doubts(result), strict=True):
+            doubt[round(word.start / shift) : round(word.end / shift)] = own
         amounts = np.bincount(states, doubt * evidence.model.tree.is_speech[states]) / self.enough_frames
         seen = np.flatnonzero(amounts)
         return dict(zip(seen.tolist(), amounts[seen].tolist(), strict=True))
 
     def _of_words(self, result: Result) -> dict[Hashable, float]:
         amounts: dict[Hashable, float] = {}
-        for word, timed in zip(result.hypotheses[0].words, result.words, strict=True):
-            amounts[word] = amounts.get(word, 0.0) + self._doubt(timed.confidence) / self.enough_words
+        for word, doubt in zip(result.hypotheses[0].words, self.word_doubts(result), strict=True):
+            amounts[word] = amounts.get(word, 0.0) + doubt / self.enough_words
         return amounts
 
-    def _doubt(self, confidence: float | None) -> float:
-        return self.least_doubt + 1 - (confidence or 0.0) if self.uncertainty else 1.0
+    def word_doubts(self, result: Result) -> list[float]:
+        return [self.least_doubt + 1 - (word.confidence or 0.0) if self.uncertainty else 1.0 for word in result.words]
 
 
 ABLATIONS: dict[str, Selector] = {

@@ -3,22 +3,21 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from asrcore.selection.budget import Budget
-from asrcore.selection.evidence import Evidence
-from asrcore.selection.selector import Selector
+from asrcore.recognizer.results import Result
+from asrcore.selection.coverage import Coverage
 
 ORACLE = "oracle"
 
 
-@dataclass(frozen=True, eq=False)
-class Oracle(Selector):
-    """First the utterances whose guesses have the most errors for their cost."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Oracle(Coverage):
+    """The default selector, doubting exactly the words that are wrong, or that follow a missing one."""
 
     truth: Mapping[str, Sequence[str]]
 
-    def rank(self, evidence: Evidence, budget: Budget) -> np.ndarray:
-        errors = [Levenshtein.distance(self.truth[each.id], each.hypotheses[0].words) for each in evidence.results]
-        return evidence.highest_first(errors / budget.costs(evidence.seconds))
+    def word_doubts(self, result: Result) -> list[float]:
+        guess = result.hypotheses[0].words
+        wrong = {min(edit.src_pos, len(guess) - 1) for edit in Levenshtein.editops(guess, self.truth[result.id])}
+        return [float(place in wrong) for place in range(len(guess))]

@@ -8,38 +8,35 @@ from typing import Any
 
 from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_record
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
-from asrcore.adaptation.pool import Adapter, Label, Labels, Pool
+from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
-from asrcore.adaptation.published import Map, MllrMap
-from asrcore.adaptation.self_training import SelfTraining
 from asrcore.corpus.labels import LabelStore, Request
-from asrcore.corpus.model import Corpus, Problem, report_problems, some_of
+from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.files import PathLike
 from asrcore.language.lexicon import Lexicon
 from asrcore.language.names import NameList
 from asrcore.parallel import workers
-from asrcore.recognizer.aligner import BatchAlignment
-from asrcore.recognizer.model import GaussianSets, Model
+from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.model import Model
 from asrcore.recognizer.new_words import describe_guesses
 from asrcore.recognizer.storage import save_model
-from asrcore.selection.evidence import Evidence, require_speakers
+from asrcore.selection.evidence import require_speakers
 from asrcore.selection.methods import find_selector
 from asrcore.selection.selector import Selector
-from asrcore.training.data import Part, aligned
-from asrcore.training.screening import screened
 from asrcore.workflow.inputs import (
     LexiconSource,
     LmSource,
     ModelSource,
     NamesSource,
     open_model,
-    open_recognizer,
+    open_with_grammar,
     read_pieces,
     read_speech,
 )
 from asrcore.workflow.labels import import_labels, import_own_sheets
+from asrcore.workflow.learning import learn, without_misfits
 from asrcore.workflow.outputs import check_model_out
 
 log = logging.getLogger(__name__)
@@ -100,7 +97,7 @@ def adapt(
     selector = find_selector(context["method"]) if context.get("method") else None
     method = method or (selector and selector.adapter) or DEFAULT_ADAPTER
     adapter = find_adapter(method)
-    learn = partial(_learn, adapter, selector, per_speaker)
+    learn_from = partial(learn, adapter, selector or Selector(), per_speaker)
     if names is None and lm is None:
         names, lm = context.get("names_file"), context.get("lm")
     channel = context.get("channel") if channel is None else channel
@@ -114,12 +111,13 @@ def adapt(
         pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
         if not per_speaker:
             _refuse_hidden_speakers(pool)
-        pool, human = _usable(pool.without(answers.unusable), answers.texts, adapter)
+        pool = pool.without(answers.unusable)
+        pool, human = without_misfits(adapter, pool, _human_labels(pool, answers.texts))
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
-        proof = prove(pool, human, held_out, learn) if held_out else None
+        proof = prove(pool, human, held_out, learn_from) if held_out else None
         if proof:
             log.info("The gain is measured. Now learning from all labels.")
-        adapted = _carrying_grammar(learn(pool, human), pool)
+        adapted = _carrying_grammar(learn_from(pool, human), pool)
     facts: dict[str, Any] = {"method": _name_of(method), "utterances": len(pool.ids), "human_labels": len(human)}
     adapted = with_record(adapted, hashes, **facts, per_speaker=per_speaker)
     if out is not None:
@@ -163,7 +161,9 @@ def _open_pool(
 ) -> tuple[Pool, set[str]]:
     speech = read_speech(model, corpus)
     hashes = utterance_hashes(speech)
-    return Pool(open_recognizer(starting_point(model, hashes), names, lm, lexicon), corpus, speech), hashes
+    start, grammar = open_with_grammar(starting_point(model, hashes), names, lm, lexicon)
+    only_aligns = not model.is_speaker_adaptive and all(each.text is not None for each in corpus)
+    return Pool(Recognizer(start, grammar, lazy=only_aligns), corpus, speech), hashes
 
 
 def _refuse_hidden_speakers(pool: Pool) -> None:
@@ -173,34 +173,15 @@ def _refuse_hidden_speakers(pool: Pool) -> None:
         raise UserError(cause, "Add --per-speaker, or start from the earlier model.")
 
 
-def _usable(pool: Pool, texts: Mapping[str, str], adapter: Adapter) -> tuple[Pool, dict[str, Label]]:
-    """The pool and the labels, less the utterances whose labels do not fit their audio. Those are listed."""
+def _human_labels(pool: Pool, texts: Mapping[str, str]) -> Labels:
     if not pool.ids:
         raise UserError("the corpus has no usable speech to adapt to")
     human = pool.human_labels({id: texts[id] for id in pool.ids if id in texts})
-    problems = [] if isinstance(adapter, Map | MllrMap) else _misfits(pool, human)  # the papers take every label
-    report_problems(problems, len(human))
-    left_out = {problem.id for problem in problems}
     if isinstance(names := pool.grammar, NameList):
         unlisted = {texts[id] for id, label in human.items() if label.words and names.name_of(label.words) is None}
         if unlisted:
             log.warning("These labels are not on the name list; add any that should be: %s", some_of(sorted(unlisted)))
-    return pool.without(left_out), {id: label for id, label in human.items() if id not in left_out}
-
-
-def _misfits(pool: Pool, human: Labels) -> list[Problem]:
-    """By the test that training uses. A label with a new word cannot be judged by it."""
-    known = {id: label.words for id, label in human.items() if all(word in pool.model.lexicon for word in label.words)}
-    batches = [batch for batch in pool.speech.batches if any(utterance.id in known for utterance in batch.utterances)]
-    parts = [Part(batch, known, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
-    judge = replace(pool.model, base=GaussianSets(pool.model.acoustics(normalised=True).gaussians))
-    return screened(judge, aligned(pool.model, parts))[1] if parts else []
-
-
-def _learn(adapter: Adapter, selector: Selector | None, per_speaker: bool, pool: Pool, human: Labels) -> Model:
-    if isinstance(adapter, SelfTraining) or len(human) == len(pool.ids):  # neither needs the baseline's guesses
-        return adapter(pool, human, per_speaker)
-    return adapter(pool, (selector or Selector()).complete(Evidence(pool, per_speaker), human), per_speaker)
+    return human
 
 
 def _carrying_grammar(model: Model, pool: Pool) -> Model:

@@ -67,10 +67,16 @@ def open_recognizer(
     model: ModelSource, names: NamesSource = None, lm: LmSource = None, lexicon: LexiconSource = None
 ) -> Recognizer:
     """A model that is ready to decode, by default with its own grammar. A lexicon adds to the model's own."""
+    return Recognizer(*open_with_grammar(model, names, lm, lexicon))
+
+
+def open_with_grammar(
+    model: ModelSource, names: NamesSource, lm: LmSource, lexicon: LexiconSource
+) -> tuple[Model, Grammar | None]:
     model, grammar = with_lexicon(open_model(model), lexicon), open_grammar(names, lm)
     if isinstance(grammar, NameList):
         model = with_new_words(model, grammar.unknown_words(model.lexicon))
-    return Recognizer(model, grammar)
+    return model, grammar
 
 
 def with_lexicon(model: Model, lexicon: LexiconSource) -> Model:

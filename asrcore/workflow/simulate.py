@@ -1,11 +1,13 @@
 """Compare selectors and adapters on a pool whose transcripts are known."""
 
 import itertools
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 from asrcore.adaptation.methods import find_adapter
 from asrcore.adaptation.pool import Adapter
+from asrcore.adaptation.proof import FEWEST_UTTERANCES
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.files import PathLike
@@ -20,6 +22,8 @@ from asrcore.workflow.experiments.points import simulated_points
 from asrcore.workflow.experiments.results_folder import write_results
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource
 from asrcore.workflow.outputs import check_writable
+
+log = logging.getLogger(__name__)
 
 
 def simulate(
@@ -60,6 +64,8 @@ def simulate(
         for method, budget, adapter, seed in itertools.product(methods, parsed, tried, range(seeds)):
             experiment.run(method, budget, seed, adapter, rounds=rounds)
             experiment.write_results()
+    if len(experiment.test) < FEWEST_UTTERANCES:
+        log.warning("With under %d test utterances, the intervals are too narrow to trust.", FEWEST_UTTERANCES)
     results = write_results(experiment.out, experiment.results() | {"points": simulated_points(experiment.outcomes)})
     write_simulation_report(experiment.out / "report.html", results)
     return experiment.outcomes

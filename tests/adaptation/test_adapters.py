@@ -46,7 +46,9 @@ def test_the_likelihood_rises_with_each_step(task):
 
 def test_machine_labels_add_to_a_few_human_ones(task, baseline):
     labels = task.labels(every=30)
-    alone, both = (task.score(SelfTraining(rounds, language=False)(task.pool, labels)) for rounds in (0, 3))
+    alone, both = (
+        task.score(SelfTraining(machine_labels=each, language=False)(task.pool, labels)) for each in (False, True)
+    )
     assert both.sentence_error < alone.sentence_error
     assert paired_sentence_interval(baseline, both).high < 0
 

@@ -122,7 +122,7 @@ def test_diminishing_returns_keep_repeats_out(pool):
 
 
 def test_the_oracle_asks_only_for_errors(pool, truth):
-    chosen = Oracle({id: label.words for id, label in truth.items()}).choose(Evidence(pool), 10)
+    chosen = Oracle(truth={id: label.words for id, label in truth.items()}).choose(Evidence(pool), 10)
     assert share_wrong(pool, truth, chosen) == 1
 
 

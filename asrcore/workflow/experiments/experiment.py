@@ -11,6 +11,7 @@ from typing import Any
 
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Label, Labels, Pool
+from asrcore.adaptation.self_training import SelfTraining
 from asrcore.cache import fingerprint
 from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource, read_corpus
@@ -29,6 +30,7 @@ from asrcore.workflow.experiments.memory import audio_digests, method_key, model
 from asrcore.workflow.experiments.outcome import Outcome
 from asrcore.workflow.experiments.results_folder import write_results
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
+from asrcore.workflow.learning import completed, learn, without_misfits
 
 log = logging.getLogger(__name__)
 
@@ -104,14 +106,13 @@ class Experiment:
         named = [_name_of(selector), budget, adapter and _name_of(adapter), rounds > 1 and f"{rounds}rounds"]
         adapter = adapter or method.adapter or DEFAULT_ADAPTER
         chosen = self._choose(method, budget, seed, find_adapter(adapter), rounds)
-        labels = method.complete(self.evidence(seed), self._answers(chosen))
         name = name or "_".join([*map(str, filter(None, named)), f"seed{seed}"])
         about = {"selector": _name_of(selector), "budget": str(budget), "seed": seed, "rounds": rounds}
-        return self._adapted(name, adapter, labels, chosen, **about)
+        return self._adapted(name, adapter, method, chosen, **about)
 
     def supervised(self, adapter: str | Adapter | None = None, name: str = "supervised") -> Outcome:
         """With the true label of every utterance."""
-        return self._adapted(name, adapter or DEFAULT_ADAPTER, self._answers(self.pool.ids), self.pool.ids)
+        return self._adapted(name, adapter or DEFAULT_ADAPTER, Selector(), self.pool.ids)
 
     def evaluate(self, name: str, model: Model) -> Outcome:
         """Any model of your own, with the experiment's grammar."""
@@ -119,7 +120,7 @@ class Experiment:
 
     def selector(self, selector: str | Selector) -> Selector:
         """Only here is there an oracle."""
-        return Oracle(self.truth) if selector == ORACLE else find_selector(selector)
+        return Oracle(truth=self.truth) if selector == ORACLE else find_selector(selector)
 
     def results(self) -> dict[str, Any]:
         """Plain data for JSON."""
@@ -156,28 +157,34 @@ class Experiment:
 
     def _again(self, selector: Selector, budget: Budget, first: Evidence, chosen: list[str], adapter: Adapter) -> Any:
         def choose() -> list[str]:
-            model = adapter(self.pool, labels, self.per_speaker)
+            model = self._learn(adapter, selector, answers)
             evidence = replace(first, pool=self.pool.heard_by(model), labels=answers, asked=frozenset(chosen))
             return checked_choice(selector, evidence, budget)
 
         answers = self._answers(chosen)
-        labels = selector.complete(first, answers)
+        labels = completed(adapter, selector, first, answers)
         key = fingerprint(self._adaptation_key(adapter, labels), method_key(selector), budget, first.seed)
         return remembered(self.out / MEMORY, key, choose)
+
+    def _learn(self, adapter: Adapter, selector: Selector, human: Labels) -> Model:
+        """Just as `asrcore adapt` would."""
+        return learn(adapter, selector, self.per_speaker, *without_misfits(adapter, self.pool, human))
 
     def _adaptation_key(self, adapter: Adapter, labels: Labels) -> str:
         return fingerprint(self._key, method_key(adapter), sorted(labels.items()))
 
     def _adapted(
-        self, name: str, adapter: str | Adapter, labels: Labels, chosen: Iterable[str], **about: Any
+        self, name: str, adapter: str | Adapter, method: Selector, chosen: Iterable[str], **about: Any
     ) -> Outcome:
         adapt, evidence, chosen = find_adapter(adapter), self.evidence(), tuple(chosen)
         seconds = dict(zip(evidence.ids, evidence.seconds.tolist(), strict=True))
         labelled = sum(seconds[id] for id in chosen)
-        about |= {"adapter": _name_of(adapter), "chosen": chosen, "machine_labels": len(labels) - len(chosen)}
+        labels = completed(adapt, method, evidence, human := self._answers(chosen))
+        used = self.pool.ids if isinstance(adapt, SelfTraining) and adapt.machine_labels else labels
+        about |= {"adapter": _name_of(adapter), "chosen": chosen, "machine_labels": len(used) - len(chosen)}
         about |= {"labelled_seconds": labelled, "labelled_share": labelled / sum(seconds.values())}
         key = self._adaptation_key(adapt, labels)
-        return self._system(name, key, lambda: adapt(self.pool, labels, self.per_speaker), **about)
+        return self._system(name, key, lambda: self._learn(adapt, method, human), **about)
 
     def _system(self, name: str, key: str, make: Callable[[], Model], **about: Any) -> Outcome:
         baseline, name = self.baseline(), re.sub(r"[^\w.+=-]+|^\.", "-", name.replace("%", "pct"))

@@ -47,7 +47,7 @@ def corpus_key(corpus: Corpus) -> str:
 
 def speech_key(speech: Speech) -> str:
     batches = [(batch.key, [each.speaker for each in batch.utterances]) for batch in speech.batches]
-    return fingerprint(batches, code_digest("asrcore.adaptation.methods"))  # what is made of speech depends on our code
+    return fingerprint(batches, code_digest("asrcore.workflow.learning"))  # what is made of speech depends on our code
 
 
 def method_key(method: Any) -> str:

@@ -1,0 +1,39 @@
+"""From human labels to an adapted model: the steps that `adapt` and a simulation share."""
+
+from asrcore.adaptation.pool import Adapter, Labels, Pool
+from asrcore.adaptation.published import Map, MllrMap
+from asrcore.adaptation.self_training import SelfTraining
+from asrcore.corpus.model import Problem, report_problems
+from asrcore.recognizer.aligner import BatchAlignment
+from asrcore.recognizer.model import Model
+from asrcore.selection.evidence import Evidence
+from asrcore.selection.selector import Selector
+from asrcore.training.data import Part, aligned
+from asrcore.training.screening import screened
+
+
+def without_misfits(adapter: Adapter, pool: Pool, human: Labels) -> tuple[Pool, Labels]:
+    """The pool and the labels, less the utterances whose labels do not fit their audio. Those are listed."""
+    problems = [] if isinstance(adapter, Map | MllrMap) else _misfits(pool, human)  # the papers take every label
+    report_problems(problems, len(human))
+    left_out = {problem.id for problem in problems}
+    return pool.without(left_out), {id: label for id, label in human.items() if id not in left_out}
+
+
+def _misfits(pool: Pool, human: Labels) -> list[Problem]:
+    """By the test that training uses. A label with a new word cannot be judged by it."""
+    known = {id: label.words for id, label in human.items() if all(word in pool.model.lexicon for word in label.words)}
+    batches = [batch for batch in pool.speech.batches if any(utterance.id in known for utterance in batch.utterances)]
+    parts = [Part(batch, known, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
+    return screened(pool.model, aligned(pool.model, parts))[1] if parts else []
+
+
+def completed(adapter: Adapter, selector: Selector, evidence: Evidence, human: Labels) -> Labels:
+    """The labels to give the adapter: the human ones, and the selector's machine labels if it has a use for them."""
+    if isinstance(adapter, SelfTraining) or len(human) == len(evidence.ids):
+        return human
+    return selector.complete(evidence, human)
+
+
+def learn(adapter: Adapter, selector: Selector, per_speaker: bool, pool: Pool, human: Labels) -> Model:
+    return adapter(pool, completed(adapter, selector, Evidence(pool, per_speaker), human), per_speaker)
