@@ -81,7 +81,7 @@ def test_a_second_opinion_takes_back_only_the_right_transcripts(plain_model, sen
     corpus = by_voices(sentences, slice(3))
     right, unknown, wrong = (each.id for each in corpus[:3])
     words = {id: text.split() for id, text in corpus.transcripts().items()}
-    words |= {unknown: ["qq", "qq", "qq", *words[unknown][3:]], wrong: sentences[100].text.split()}
+    words |= {unknown: ["qq", *words[unknown][1:]], wrong: sentences[100].text.split()}
     trusted = {id: words[id] for id in words.keys() - {right, unknown, wrong}}
     batches = extract_speech(corpus, plain_model.front_end.settings).batches
     data = aligned(plain_model, [Part(batch, trusted, None) for batch in batches])
