@@ -1,4 +1,4 @@
-"""Labels with times, in the formats of other tools: NIST CTM and STM, HTK MLF, Praat TextGrid and SRT subtitles."""
+"""Labels with times, in the formats of other tools: NIST CTM and STM, HTK MLF and SRT subtitles."""
 
 import functools
 import math
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from asrcore.errors import UserError
-from asrcore.files import PathLike, atomic_path, read_lines, write_text
+from asrcore.files import PathLike, read_lines, write_text
 
 _HTK_TICKS = 10_000_000  # in a second
 _MLF_HEADER = "#!MLF!#"
@@ -177,30 +177,6 @@ def _mlf_labels(lines: Iterator[tuple[int, str]]) -> list[Timed]:
         else:
             break
     raise ValueError("no closing full stop")
-
-
-def write_textgrid(path: PathLike, tiers: Mapping[str, Sequence[Timed]], duration: float = 0.0) -> None:
-    """Write a Praat TextGrid with an interval tier of each name. Gaps become empty intervals."""
-    from praatio import textgrid
-
-    intervals = {name: _without_overlaps(items) for name, items in tiers.items()}
-    end = max([duration, *(items[-1][1] for items in intervals.values() if items)])
-    grid = textgrid.Textgrid(0, end)
-    for name, items in intervals.items():
-        grid.addTier(textgrid.IntervalTier(name, items, 0, end))
-    with atomic_path(path) as temporary:
-        grid.save(str(temporary), format="long_textgrid", includeBlankSpaces=True)
-
-
-def _without_overlaps(items: Sequence[Timed]) -> list[tuple[float, float, str]]:
-    """Praat allows no overlap, not even of a rounding error, and no interval without length."""
-    intervals, reached = [], 0.0
-    for item in sorted(items, key=_start):
-        start, end = max(round(float(item.start), 6), reached), round(float(item.end), 6)
-        if end > start:
-            intervals.append((start, end, item.label))
-            reached = end
-    return intervals
 
 
 def write_srt(path: PathLike, words: Sequence[Timed]) -> None:
