@@ -175,16 +175,17 @@ def _sped_up(samples: np.ndarray, speed: float) -> np.ndarray:
 
 
 def _plan(corpus: Corpus, settings: FeatureSettings, speed: float) -> Iterator[Batch]:
+    """The last batches get smaller and smaller, so that the threads finish a pass together."""
     seconds = {utterance.id: _seconds(utterance) for utterance in corpus}
-    target = np.clip(sum(seconds.values()) / _BATCHES, *_BATCH_SECONDS)
+    whole = left = sum(seconds.values())
     make = partial(_batch, settings=settings, speed=speed)
     groups, total = [], 0.0
     for group in _groups(corpus, seconds):
         groups.append(group)
         total += sum(seconds[utterance.id] for utterance in group)
-        if total >= 0.9 * target:
+        if total >= 0.9 * np.clip(min(whole / _BATCHES, left / 4), *_BATCH_SECONDS):
             yield make(groups)
-            groups, total = [], 0.0
+            groups, total, left = [], 0.0, left - total
     if groups:
         yield make(groups)
 
