@@ -1,20 +1,16 @@
-"""Time the selectors, and compare them under one adapter on parts of a pool.
+"""Time the selectors, and look for harm from the default adapter.
 
     python benchmarks/selection.py speed [MODEL POOL NAMES]
-    python benchmarks/selection.py names MODEL POOL NAMES OUT
-    python benchmarks/selection.py sentences MODEL POOL LM LEXICON SPEAKER OUT
+    python benchmarks/selection.py harm MODEL CORPUS [--names FILE | --lm FILE] [--per-speaker]
 
-No test split is read: one part of POOL is selected from, and another is scored. To be quick, the comparisons search
-narrowly and give the adapter one round.
+`harm` adapts on one part of a transcribed corpus and scores another, so give it a pool or a development set.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 
-import msgspec
 import numpy as np
 
 import asrcore
@@ -22,15 +18,15 @@ from asrcore.adaptation.pool import Pool
 from asrcore.adaptation.self_training import SelfTraining
 from asrcore.parallel import workers
 from asrcore.recognizer.model import Model
+from asrcore.scoring.errors import Score, score_transcripts
+from asrcore.scoring.significance import paired_interval
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.greedy import Bags
 from asrcore.selection.matching import match, match_while_closer, task_distribution
 from asrcore.selection.methods import find_selector
-from asrcore.workflow.experiments.experiment import Experiment
 from asrcore.workflow.inputs import read_speech
 
 NAMES = 4282
-SEEDS = 5
 
 
 def cpu_seconds(run: Callable[[], object]) -> float:
@@ -71,42 +67,51 @@ def speed(*real: str) -> None:
             print(f"{name}, 2,000: {cpu_seconds(partial(find_selector(name).choose, evidence, 2000)):.2f} s")
 
 
-def narrow(path: str) -> Model:
-    model = asrcore.load_model(path)
-    beam, active = 0.8 * model.decoding.beam, model.decoding.max_active // 3
-    return replace(model, decoding=msgspec.structs.replace(model.decoding, beam=beam, max_active=active))
+def parts(corpus: asrcore.Corpus, per_speaker: bool) -> tuple[asrcore.Corpus, asrcore.Corpus]:
+    """To adapt on and to score: every other utterance for speakers' own models, and else every other speaker."""
+    if per_speaker:
+        return corpus[::2], corpus[1::2]
+    taught = set(sorted({each.speaker for each in corpus})[::2])
+    pool = corpus.subset(each.id for each in corpus if each.speaker in taught)
+    return pool, corpus.subset(corpus.by_id.keys() - pool.by_id.keys())
 
 
-def compare(experiment: Experiment, adapter: SelfTraining, budget: str, twice: str) -> None:
-    run = partial(experiment.run, adapter=adapter)
-    print(f"baseline {100 * experiment.baseline().score.rate:.2f}", flush=True)
-    ours = [run("coverage", budget)]
-    rivals = [("coverage", budget, 1), ("random", budget, SEEDS), ("confidence", budget, 1), ("kl", budget, 1)]
-    for name, size, seeds in [*rivals, ("gsd", budget, 1), ("oracle", budget, 1), ("random", twice, 2)]:
-        outcomes = [run(name, size, seed) for seed in range(seeds)]
-        change, low, high = (100 * each for each in asrcore.mean_change(ours, outcomes))
-        rates = " ".join(f"{100 * each.score.rate:.2f}" for each in outcomes)
-        print(f"{name} {size}: {rates}; minus coverage {change:+.2f} ({low:+.2f} to {high:+.2f})", flush=True)
+def harm(model: str, corpus: str, per_speaker: bool, **grammar: str | None) -> None:
+    """Wrong labels are other utterances' labels, and are not screened out as `adapt` would try to."""
+    recognizer = asrcore.open_recognizer(model, **grammar)
+    taught, test = parts(asrcore.read_corpus(corpus), per_speaker)
+    pool, speech = Pool(recognizer, taught, read_speech(recognizer.model, taught)), read_speech(recognizer.model, test)
 
+    def score(model: Model) -> Score:
+        results = pool.recognizer_with(model).decode(speech)
+        return score_transcripts(test.transcripts(), {id: result.text for id, result in results.items()})
 
-def names(model: str, pool: str, names: str, out: str) -> None:
-    """An eighth of the speakers are the pool, and another quarter the test set."""
-    corpus = asrcore.read_corpus(pool)
-    speakers = sorted({each.speaker for each in corpus})
-    parts = (
-        asrcore.Corpus(each for each in corpus if each.speaker in part) for part in (speakers[2::8], speakers[3::4])
-    )
-    compare(Experiment(narrow(model), *parts, out, names=names), SelfTraining(rounds=1), "120", "240")
-
-
-def sentences(model: str, pool: str, lm: str, lexicon: str, speaker: str, out: str) -> None:
-    """A third of one speaker's utterances are the pool, and another third the test set."""
-    utterances = [each for each in asrcore.read_corpus(pool) if each.speaker == speaker]
-    parts = (asrcore.Corpus(utterances[first::3]) for first in (0, 2))
-    experiment = Experiment(narrow(model), *parts, out, lm=lm, lexicon=lexicon, per_speaker=True)
-    compare(experiment, SelfTraining(rounds=1, language=False), "10%", "20%")
+    truth, baseline = pool.human_labels(taught.transcripts()), score(pool.model)
+    ids = np.random.default_rng(0).permutation(pool.ids).tolist()
+    three = {id: truth[id] for id in ids[:3]}
+    wrong = {id: truth[other] for id, other in zip(ids[::10], ids[1::10], strict=False)}
+    cases = {
+        "3 labels, and no other speech": (pool.without(set(ids[3:])), three),
+        "3 labels, and the rest unlabelled": (pool, three),
+        "all labels, a tenth wrong": (pool, truth | wrong),
+    }
+    print(f"{len(ids)} utterances to adapt on; {baseline.lengths.sum()} words, {baseline.rate:.2%} wrong", flush=True)
+    for name, (heard, labels) in cases.items():
+        adapted = score(SelfTraining()(heard, labels, per_speaker))
+        change, low, high = (100 * each for each in paired_interval(baseline, adapted))
+        print(f"{name}: {change:+.2f} ({low:+.2f} to {high:+.2f})", flush=True)
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("part", choices=["speed", "harm"])
+    parser.add_argument("paths", nargs="*")
+    parser.add_argument("--names")
+    parser.add_argument("--lm")
+    parser.add_argument("--per-speaker", action="store_true")
+    given = parser.parse_args()
     with workers(1):
-        {"speed": speed, "names": names, "sentences": sentences}[sys.argv[1]](*sys.argv[2:])
+        if given.part == "speed":
+            speed(*given.paths)
+        else:
+            harm(*given.paths, given.per_speaker, names=given.names, lm=given.lm)

@@ -1,7 +1,7 @@
 """The default adapter: learn from human and machine labels, label the doubtful utterances again, and repeat.
 
-A model repeats the errors that it was adapted on. So those utterances are split in halves, and each is labelled by a
-model that has learnt from everything but that half.
+A model repeats the errors that it was adapted on. So those utterances are split in folds, and each is labelled by a
+model that has learnt from everything but that fold.
 """
 
 import logging
@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from asrcore.adaptation.caution import cross_validated, usual_caution
-from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, name_likelihoods, hedged, with_grammar
+from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, hedged, name_likelihoods, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
 from asrcore.adaptation.structural_map import StructuralMap
@@ -24,6 +24,7 @@ from asrcore.scoring.errors import score_transcripts
 
 log = logging.getLogger(__name__)
 
+_FOLDS = 4
 _SURE = 0.9  # An utterance with this confidence is not decoded again.
 _EFFORTS = ((0.85, 0.25), (0.95, 0.5))  # shares of the search's beam and active states: in the first round, and later
 _SETTLED = 0.15  # A round that changes less than this share of the machine's words is the last.
@@ -37,7 +38,7 @@ class SelfTraining:
 
     rounds: int = 3  # at most, of decoding the doubtful utterances again
     machine_labels: bool = True
-    halves: bool = True
+    folds: bool = True
     confidence: bool = True  # a machine-labelled word counts by its confidence
     structure: bool = True
     covariances: bool = True
@@ -50,10 +51,11 @@ class SelfTraining:
         student.learn()  # The next alignment is better for it.
         if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
             student.take({id: pool.results[id] for id in rest}, pool.grammar)
+            folds = _FOLDS if self.folds else 1
             for number in range(self.rounds):
                 log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
                 before, doubtful = student.machine_texts(), [id for id in rest if id not in student.sure]
-                for part in filter(None, (doubtful[::2], doubtful[1::2]) if self.halves else (doubtful,)):
+                for part in filter(None, (doubtful[fold::folds] for fold in range(folds))):
                     student.relabel(part, *_EFFORTS[number > 0])
                 if score_transcripts(before, student.machine_texts()).rate < _SETTLED:
                     break
@@ -83,7 +85,7 @@ class _Student:
             self.model = self.update.fit(self.start, self.model, aligned, self.per_speaker)
 
     def relabel(self, ids: list[str], beam: float, active: float) -> None:
-        for id in ids if self.settings.halves else ():
+        for id in ids if self.settings.folds else ():
             del self.machine[id]
             self.guesses.pop(id, None)
         self.learn()
@@ -138,7 +140,7 @@ def _deserve_covariances(pool: Pool) -> bool:
 ABLATIONS = {
     "without machine labels": SelfTraining(machine_labels=False),
     "without decoding again": SelfTraining(rounds=0),
-    "without halves": SelfTraining(halves=False),
+    "without folds": SelfTraining(folds=False),
     "without confidence weights": SelfTraining(confidence=False),
     "without structural priors": SelfTraining(structure=False),
     "without covariances": SelfTraining(covariances=False),

@@ -21,11 +21,22 @@ def without_misfits(adapter: Adapter, pool: Pool, human: Labels) -> tuple[Pool, 
 
 
 def _misfits(pool: Pool, human: Labels) -> list[Problem]:
-    """By the test that training uses. A label with a new word cannot be judged by it."""
-    known = {id: label.words for id, label in human.items() if all(word in pool.model.lexicon for word in label.words)}
-    batches = [batch for batch in pool.speech.batches if any(utterance.id in known for utterance in batch.utterances)]
-    parts = [Part(batch, known, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
-    return screened(pool.model, aligned(pool.model, parts))[1] if parts else []
+    """By the test that training uses. A label with a new word cannot be judged by it.
+
+    Speech that is new to a model can fit badly under the right words, so a suspect must also fail after adapting.
+    """
+    known = {id: label for id, label in human.items() if all(word in pool.model.lexicon for word in label.words)}
+    if suspects := {problem.id for problem in _judged(pool.model, pool, known)}:
+        adapted = SelfTraining(machine_labels=False, cross_validation=False, language=False)(pool, known)
+        return [problem for problem in _judged(adapted, pool, known) if problem.id in suspects]
+    return []
+
+
+def _judged(model: Model, pool: Pool, labels: Labels) -> list[Problem]:
+    words = {id: label.words for id, label in labels.items()}
+    batches = [batch for batch in pool.speech.batches if any(utterance.id in words for utterance in batch.utterances)]
+    parts = [Part(batch, words, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
+    return screened(model, aligned(model, parts))[1] if parts else []
 
 
 def completed(adapter: Adapter, selector: Selector, evidence: Evidence, human: Labels) -> Labels:

@@ -53,6 +53,14 @@ def test_machine_labels_add_to_a_few_human_ones(task, baseline):
     assert paired_sentence_interval(baseline, both).high < 0
 
 
+def test_only_doubtful_utterances_are_decoded_again(task, monkeypatch):
+    labels, decode, asked = task.labels(every=30), Pool.decode, set()
+    doubtful = {id for id, result in task.pool.results.items() if result.confidence < 0.9 or not result.words}
+    monkeypatch.setattr(Pool, "decode", lambda pool, ids: asked.update(ids) or decode(pool, ids))
+    SelfTraining(rounds=1)(task.pool, labels)
+    assert asked == doubtful - labels.keys() != set(task.pool.ids) - labels.keys()
+
+
 def test_a_speakers_model_comes_from_their_labels_alone(task):
     first, second = sorted({utterance.speaker for utterance in task.pool.corpus})[:2]
     speaker_of = {utterance.id: utterance.speaker for utterance in task.pool.corpus}

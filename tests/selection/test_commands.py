@@ -9,6 +9,7 @@ import soundfile
 from click.testing import CliRunner
 
 import asrcore
+from asrcore.adaptation.self_training import SelfTraining
 from asrcore.cli import verbs
 from asrcore.corpus.audio import duration, read_audio
 from asrcore.corpus.labels import Answer
@@ -148,6 +149,20 @@ def test_a_simulation_gives_what_the_commands_give(files, tmp_path):
     outcome = experiment.run("kl", 10)
     assert list(outcome.chosen) == ids(asrcore.LabelStore(tmp_path / "s").requests())
     assert outcome.score == experiment.evaluate("by hand", adapted).score != experiment.baseline().score
+
+
+def test_a_simulation_screens_labels_as_adapt_does(plain_model, small_pool, small_test, tmp_path, caplog):
+    pool = small_pool.with_text(small_pool.transcripts() | {small_pool[3].id: (small_pool[0].text + " ") * 30})
+    experiment = asrcore.Experiment(plain_model, pool, small_test, tmp_path)
+    outcome = experiment.supervised()
+    assert f"1 of {len(pool)} utterances are left out" in caplog.text
+    assert outcome.score == experiment.evaluate("by hand", asrcore.adapt(plain_model, pool, jobs=1).model).score
+
+
+def test_a_simulation_counts_the_machine_labels_that_are_used(plain_model, small_pool, small_test, tmp_path):
+    experiment = asrcore.Experiment(plain_model, small_pool, small_test, tmp_path)
+    adapters = SelfTraining(rounds=0), SelfTraining(machine_labels=False)
+    assert [experiment.run("kl", 10, adapter=each).machine_labels for each in adapters] == [len(small_pool) - 10, 0]
 
 
 def test_a_second_round_hears_the_adapted_model(plain_model, small_pool, small_test, tmp_path):

@@ -104,6 +104,11 @@ def test_the_papers_methods_list_a_label_that_cannot_be_aligned(demo_model, corp
     assert f"are left out: {wrong}\n" in caplog.text
 
 
+def test_transcripts_and_a_plain_model_need_no_decoding_graph(plain_model, corpus, monkeypatch):
+    monkeypatch.delattr("asrcore.recognizer.decoder.decoding_graph")
+    assert asrcore.adapt(plain_model, corpus[:40], method="map", jobs=1).model.adapted
+
+
 def test_the_model_keeps_the_grammar_that_it_was_adapted_on(demo_model, corpus, tmp_path):
     names = asrcore.NameList(demo_model.grammar.names[:-1])
     asrcore.adapt(demo_model, corpus, tmp_path / "a.model", names=names, jobs=1)
