@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from asrcore.cache import cache_directory, scratch_folder
 from asrcore.errors import UserError
-from asrcore.parallel import Pool, in_order, running_on
+from asrcore.parallel import Workers, in_order, running_on
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def on_cluster(address: str) -> Iterator[None]:
         raise UserError(
             f"no scheduler at {address}: {error}", "Give the address that `dask scheduler` prints."
         ) from None
-    with client, running_on(Pool(functools.partial(_map, client), is_cluster=True)):
+    with client, running_on(Workers(functools.partial(_map, client), is_cluster=True)):
         if not client.nthreads():
             log.info("Waiting for a worker to join %s", address)
         yield

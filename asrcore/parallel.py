@@ -17,14 +17,14 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Pool(NamedTuple):
+class Workers(NamedTuple):
     """Where `map_batches` sends its work."""
 
     map: Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]
     is_cluster: bool = False
 
 
-_pool: ContextVar[Pool | None] = ContextVar("pool", default=None)
+_current: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 def usable_cores() -> int:
@@ -39,7 +39,7 @@ def workers(jobs: int | None = None) -> Iterator[None]:
     """
     if jobs is not None and jobs < 1:
         raise UserError(f"cannot run on {jobs} jobs", "Give --jobs a number of 1 or more.")
-    outer = _pool.get()
+    outer = _current.get()
     if outer is not None and (jobs is None or outer.is_cluster):
         yield
         return
@@ -48,19 +48,19 @@ def workers(jobs: int | None = None) -> Iterator[None]:
     def on_threads(function: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
         return in_order(lambda batch: executor.submit(function, batch), batches, ahead=2 * size - 1)
 
-    with ThreadPoolExecutor(size) as executor, running_on(Pool(on_threads)):
+    with ThreadPoolExecutor(size) as executor, running_on(Workers(on_threads)):
         yield
 
 
 @contextlib.contextmanager
-def running_on(pool: Pool) -> Iterator[None]:
+def running_on(current: Workers) -> Iterator[None]:
     """BLAS is held to one thread, so that the number of jobs never changes a result."""
-    token = _pool.set(pool)
+    token = _current.set(current)
     try:
         with threadpool_limits(1):
             yield
     finally:
-        _pool.reset(token)
+        _current.reset(token)
 
 
 def map_batches(function: Callable[[Item], Result], batches: Sequence[Item], doing: str = "") -> Iterator[Result]:
@@ -69,8 +69,8 @@ def map_batches(function: Callable[[Item], Result], batches: Sequence[Item], doi
     Outside `workers`, and inside a task, it runs in the calling thread. On a cluster `function` runs in another
     process, so it must return what it makes, and change nothing else.
     """
-    pool = _pool.get()
-    results = map(function, batches) if pool is None or len(batches) < 2 else pool.map(function, batches)
+    current = _current.get()
+    results = map(function, batches) if current is None or len(batches) < 2 else current.map(function, batches)
     if not doing or not sys.stderr.isatty():
         return results
     from rich.console import Console
@@ -81,8 +81,8 @@ def map_batches(function: Callable[[Item], Result], batches: Sequence[Item], doi
 
 def map_locally(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """For work on arrays that are too large to send: it uses this process's threads, and never a cluster."""
-    pool = _pool.get()
-    return list(map(function, items) if pool is None or pool.is_cluster else pool.map(function, items))
+    current = _current.get()
+    return list(map(function, items) if current is None or current.is_cluster else current.map(function, items))
 
 
 def in_order(submit: Callable[[Item], Future[Result]], batches: Iterable[Item], ahead: int) -> Iterator[Result]:

@@ -2,25 +2,19 @@
 
 import copy
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
-import msgspec
-import numpy as np
-
-from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.corpus.model import Corpus
-from asrcore.corpus.timed import Timed
 from asrcore.features.batches import Batch, Speech
 from asrcore.parallel import map_batches
 from asrcore.recognizer.aligner import Transcripts, align_batch
+from asrcore.recognizer.cached import cached_results, cached_transforms, recognizer_key
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import Grammar, Model
-from asrcore.recognizer.results import Hypothesis, Result
+from asrcore.recognizer.results import Result
 from asrcore.search.alignment import Alignment
-
-NBEST = 10
 
 
 class Label(NamedTuple):
@@ -55,19 +49,19 @@ class Pool:
     def speech(self) -> Speech:
         """With each speaker's fMLLR transform, if the model uses one."""
         batches = map_batches(
-            partial(_normalised, self.recognizer, self._key), self._speech.batches, "Fitting speakers"
+            partial(cached_transforms, self.recognizer, self._key), self._speech.batches, "Fitting speakers"
         )
         return replace(self._speech, batches=tuple(batches))
 
     @cached_property
     def results(self) -> dict[str, Result]:
-        """For each of `ids`, in order, with up to NBEST hypotheses."""
+        """For each of `ids`, in order, with up to ten hypotheses."""
         found = self.decode(self._speech.frame_counts)
         return {id: found[id] for id in self.ids}
 
     def decode(self, ids: Container[str]) -> dict[str, Result]:
         """The results for only these utterances."""
-        parts = map_batches(partial(_decoded, self.recognizer, self._key, ids), self.speech.batches, "Decoding")
+        parts = map_batches(partial(cached_results, self.recognizer, self._key, ids), self.speech.batches, "Decoding")
         return {result.id: result for part in parts for result in part}
 
     def without(self, ids: Container[str]) -> "Pool":
@@ -104,54 +98,10 @@ class Pool:
 
     @cached_property
     def _key(self) -> str:
-        """Of everything in the recogniser that a result depends on."""
-        model, front_end = self.model, self.model.front_end
-        sets = [(None, model.base), *model.adapted.items()]
-        gaussians = [(speaker, each.fingerprint) for speaker, pair in sets for each in pair if each]
-        search = self.grammar.fingerprint, model.lexicon.fingerprint, model.tree.fingerprint, model.decoding
-        features = front_end.mean_scope, front_end.training_mean, front_end.projection
-        return fingerprint(gaussians, search, sorted(model.pauses.items()), model.stay, *features)
+        return recognizer_key(self.recognizer)
 
 
 Adapter = Callable[[Pool, Labels, bool], Model]  # (pool, labels, per_speaker)
-
-
-@dataclass
-class _StoredResult:
-    id: str
-    hypotheses: tuple[Hypothesis, ...]
-    words: tuple[Timed, ...]
-    confidence: float
-    complete: bool
-
-
-def _batch_key(key: str, batch: Batch) -> str:
-    speakers = [utterance.speaker for utterance in batch.utterances]
-    return fingerprint(key, code_digest(__name__), batch.key, batch.groups, speakers, *(batch.transforms or ()))
-
-
-def _normalised(recognizer: Recognizer, key: str, batch: Batch) -> Batch:
-    def make() -> Arrays:
-        transforms = recognizer.normalise_batch(batch).transforms or ()
-        return {str(group): transform for group, transform in enumerate(transforms) if transform is not None}
-
-    if batch.transforms is not None or not recognizer.model.is_speaker_adaptive:
-        return batch
-    arrays = cached_arrays("transforms", _batch_key(key, batch), make)
-    stored = (arrays.get(str(group)) for group in range(len(batch.groups)))
-    return replace(batch, transforms=tuple(None if each is None else each.copy() for each in stored))
-
-
-def _decoded(recognizer: Recognizer, key: str, ids: Container[str], batch: Batch) -> list[Result]:
-    def make() -> Arrays:
-        results = recognizer.decode_batch(batch, NBEST, only=set(wanted))
-        return {"results": np.frombuffer(msgspec.msgpack.encode(results, enc_hook=float), np.uint8)}
-
-    wanted = [utterance.id for utterance in batch.utterances if utterance.id in ids]
-    if not wanted:
-        return []
-    packed = cached_arrays("results", fingerprint(_batch_key(key, batch), wanted), make)["results"].tobytes()
-    return [Result(**vars(stored)) for stored in msgspec.msgpack.decode(packed, type=list[_StoredResult])]
 
 
 def _aligned(model: Model, transcripts: Transcripts, batch: Batch) -> dict[str, Alignment]:

@@ -30,7 +30,8 @@ def command(model: str, corpus: tuple[Path, ...], out: Path | None, **settings: 
 
     Long recordings are cut at their pauses, and their words are joined again.
     """
-    from asrcore.workflow.decode import as_text, decode
+    from asrcore.workflow.decode import decode
+    from asrcore.workflow.result_files import as_text
 
     results = decode(model, corpus, out=out, **settings)
     if out is None:

@@ -28,6 +28,11 @@ class Utterance:
     channel: int | None = None  # counted from 0
     recording: str | None = field(default=None, compare=False)  # its name, where the corpus gives it one
 
+    def is_same_speech(self, other: "Utterance") -> bool:
+        """By the file's name and the times, since a corpus may have been moved or converted."""
+        ends = abs(self.end - other.end) if self.end is not None and other.end is not None else 0.0
+        return self.audio.stem == other.audio.stem and max(abs(self.start - other.start), ends) < 0.05
+
 
 class Problem(NamedTuple):
     """Why one utterance cannot be used."""

@@ -89,6 +89,12 @@ def _checksum(header: str, arrays: Arrays) -> str:
     return fingerprint(header, *(part for name in sorted(arrays) for part in (name, arrays[name])))
 
 
+def model_key(model: Model) -> str:
+    """A hash of all that a model's file would hold."""
+    header, arrays = to_arrays(model)
+    return fingerprint(header, *arrays.values())
+
+
 def to_arrays(model: Model) -> tuple[str, Arrays]:
     front_end, tree = model.front_end, model.tree
     arrays = {"training_mean": front_end.training_mean, "stay": model.stay}

@@ -88,7 +88,7 @@ def _check_words(transcripts: Transcripts, lexicon: Lexicon) -> None:
         remedy = "Is it this language's lexicon? `asrcore lexicon` proposes pronunciations."
         raise UserError(f"the lexicon lacks {share:.0%} of the transcripts' words: {listed}", remedy)
     if unknown:
-        log.warning("The lexicon lacks %.1f%% of the words, which train the garbage model: %s", 100 * share, listed)
+        log.warning("The lexicon lacks %.2g%% of the words, which train the garbage model: %s", 100 * share, listed)
 
 
 def _read(

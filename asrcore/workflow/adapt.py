@@ -32,12 +32,12 @@ from asrcore.workflow.inputs import (
     NamesSource,
     open_model,
     open_with_grammar,
-    read_pieces,
     read_speech,
 )
 from asrcore.workflow.labels import import_labels, import_own_sheets
 from asrcore.workflow.learning import learn, without_misfits
 from asrcore.workflow.outputs import check_model_out
+from asrcore.workflow.pieces import read_pieces
 
 log = logging.getLogger(__name__)
 
@@ -151,9 +151,7 @@ def _answers(store: LabelStore, corpus: Corpus) -> _Answers:
 
 
 def _is_in(corpus: Corpus, request: Request) -> bool:
-    """The corpus may have moved or been converted since."""
-    asked, found = request.utterance, corpus.by_id.get(request.id)
-    return found is not None and found.audio.stem == asked.audio.stem and abs(found.start - asked.start) < 0.05
+    return request.id in corpus.by_id and request.utterance.is_same_speech(corpus.by_id[request.id])
 
 
 def _open_pool(

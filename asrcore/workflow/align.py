@@ -29,12 +29,11 @@ from asrcore.recognizer.timing import Timing, time_batch
 from asrcore.workflow.inputs import (
     LexiconSource,
     ModelSource,
-    Pieces,
     open_model,
-    read_pieces,
     with_lexicon,
 )
 from asrcore.workflow.outputs import by_track, output_folder, track_files, track_of
+from asrcore.workflow.pieces import Pieces, read_pieces
 
 log = logging.getLogger(__name__)
 

@@ -1,7 +1,6 @@
 """Recognise a corpus or audio files."""
 
 import contextlib
-import json
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -12,7 +11,6 @@ import msgspec
 from asrcore.corpus.folders import is_audio
 from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource
-from asrcore.corpus.timed import write_ctm, write_srt
 from asrcore.errors import UserError
 from asrcore.features.batches import Batch
 from asrcore.files import PathLike, write_text
@@ -22,7 +20,7 @@ from asrcore.parallel import map_batches, workers
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import DecodeSettings, Model
 from asrcore.recognizer.rejection import with_rejections
-from asrcore.recognizer.results import Result, joined, read_lattice
+from asrcore.recognizer.results import Result, read_lattice
 from asrcore.recognizer.slf import slf_text
 from asrcore.search.nbest import check_count
 from asrcore.search.rescoring import Rescorer
@@ -32,14 +30,14 @@ from asrcore.workflow.inputs import (
     LmSource,
     ModelSource,
     NamesSource,
-    Pieces,
     open_grammar,
     open_model,
     open_recognizer,
-    read_pieces,
     read_speech,
 )
-from asrcore.workflow.outputs import by_track, file_names, output_folder, track_files
+from asrcore.workflow.outputs import file_names, output_folder
+from asrcore.workflow.pieces import read_pieces
+from asrcore.workflow.result_files import write_result_files
 
 log = logging.getLogger(__name__)
 
@@ -87,9 +85,9 @@ def decode(
             raise UserError("only a name list can reject a query", "Give one with --names, or leave out --reject.")
         files = _lattice_files(folder, pieces.corpus) if folder and lattices else {}
         work = _Decoding(recognizer, nbest, open_rescorer(recognizer, rescore), reject, files)
-        results = _rejoined(pieces, {each.id: each for some in map_batches(work, batches, "Decoding") for each in some})
+        results = pieces.rejoined({each.id: each for some in map_batches(work, batches, "Decoding") for each in some})
         if folder:
-            _write(folder, results, pieces.whole, srt)
+            write_result_files(folder, results, pieces.whole, srt)
     if partial := [id for id, result in results.items() if not result.complete]:
         log.warning("No path reached the end of the grammar, so these words are partial: %s", some_of(partial))
     return results
@@ -152,47 +150,3 @@ class _Decoding:
         if self.lattice_files:
             write_text(self.lattice_files[result.id], slf_text(result.id, lattice, model))
         return replace(result, lattice=None)
-
-
-def _rejoined(pieces: Pieces, found: Mapping[str, Result]) -> dict[str, Result]:
-    results = {}
-    for whole in pieces.whole:
-        if whole.id in pieces.cut:
-            parts = [
-                (piece.start - whole.start, found[piece.id]) for piece in pieces.cut[whole.id] if piece.id in found
-            ]
-            if parts or not pieces.cut[whole.id]:
-                results[whole.id] = joined(whole.id, parts)
-        elif whole.id in found:
-            results[whole.id] = found[whole.id]
-    return results
-
-
-def as_text(results: Mapping[str, Result]) -> str:
-    return "".join(f"{id} {result.text}".rstrip() + "\n" for id, result in results.items())
-
-
-def _write(folder: Path, results: Mapping[str, Result], corpus: Corpus, srt: bool) -> None:
-    write_text(folder / "text", as_text(results))
-    write_text(folder / "results.jsonl", "".join(_json_line(result) for result in results.values()))
-    words = by_track(corpus, {id: result.words for id, result in results.items()})
-    write_ctm(folder / "words.ctm", words)
-    for track, path in track_files(folder / "subtitles", words if srt else (), ".srt").items():
-        write_srt(path, words[track])
-
-
-def _json_line(result: Result) -> str:
-    record = {
-        "id": result.id,
-        "text": result.text,
-        "confidence": round(result.confidence, 4),
-        "complete": result.complete,
-        "nbest": [{"text": each.text, "posterior": int(each.posterior * 1e6) / 1e6} for each in result.hypotheses],
-        "words": [
-            {"word": word, "start": start, "end": end, "confidence": round(confidence or 0.0, 4)}
-            for word, start, end, confidence in result.words
-        ],
-    }
-    if result.listed is not None:
-        record["listed"] = round(result.listed, 4)
-    return json.dumps(record, ensure_ascii=False) + "\n"

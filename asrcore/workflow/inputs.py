@@ -1,22 +1,15 @@
 """The arguments that several verbs share. Each may be a path, or the object itself."""
 
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
-from asrcore.corpus.audio import duration
-from asrcore.corpus.entries import ids_from_paths
-from asrcore.corpus.model import Corpus, Utterance, report_problems
-from asrcore.corpus.pauses import cut_at_pauses
-from asrcore.corpus.read import CorpusSource, read_corpus
+from asrcore.corpus.model import Corpus, report_problems
 from asrcore.errors import UserError
 from asrcore.features.batches import Speech, extract_speech
 from asrcore.files import PathLike
 from asrcore.language.lexicon import Lexicon, read_lexicon
 from asrcore.language.names import NameList, read_names
 from asrcore.language.ngram import NGramModel
-from asrcore.parallel import map_batches
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.recognizer.new_words import with_new_words
@@ -27,16 +20,6 @@ ModelSource = Model | PathLike
 NamesSource = NameList | PathLike | None
 LmSource = NGramModel | PathLike | None
 LexiconSource = Lexicon | PathLike | None
-
-LONGEST_UTTERANCE = 40.0  # seconds; anything longer is a recording to be cut
-
-
-class Pieces(NamedTuple):
-    """A corpus that is ready for recognition, and where it came from."""
-
-    corpus: Corpus  # of the pieces and of the utterances that were left whole
-    whole: Corpus  # as it was read
-    cut: dict[str, list[Utterance]]  # the pieces of each long utterance, in time order; none if it is all silence
 
 
 def open_model(model: ModelSource) -> Model:
@@ -92,48 +75,3 @@ def read_speech(model: Model, corpus: Corpus) -> Speech:
     speech = extract_speech(corpus, model.front_end.settings)
     report_problems(speech.problems, len(corpus))
     return speech
-
-
-def read_pieces(
-    source: CorpusSource,
-    *,
-    channel: int | None = None,
-    allow_pipes: bool = False,
-    keep_transcribed: bool = False,
-    text: bool = True,
-) -> Pieces:
-    """Read a corpus, and cut its long recordings at their pauses.
-
-    Pieces have no text, so `keep_transcribed` leaves whole whatever has some. The pieces of one recording have one
-    speaker, and so share a cepstral mean and a transform.
-    """
-    whole = _with_recordings(read_corpus(source, channel=channel, allow_pipes=allow_pipes, text=text))
-    long = [each for each in whole if not (keep_transcribed and each.text is not None) and _is_long(each)]
-    found = zip(long, map_batches(_cut, long, "Finding pauses" if long else ""), strict=True)
-    cut = {utterance.id: pieces for utterance, pieces in found if pieces is not None}
-    return Pieces(Corpus(piece for each in whole for piece in cut.get(each.id, [each])), whole, cut)
-
-
-def _with_recordings(corpus: Corpus) -> Corpus:
-    """A recording without a name takes that of its utterance if it is just the one, or else that of its file."""
-    uses = Counter(each.audio for each in corpus if each.recording is None)
-    stems = dict(zip(uses, ids_from_paths(list(uses)), strict=True))
-
-    def name(each: Utterance) -> str:
-        return each.id if uses[each.audio] == 1 and each.start == 0 and each.end is None else stems[each.audio]
-
-    return Corpus(each if each.recording else replace(each, recording=name(each)) for each in corpus)
-
-
-def _is_long(utterance: Utterance) -> bool:
-    try:
-        return duration(utterance) > LONGEST_UTTERANCE
-    except UserError:  # it is reported when its features are computed
-        return False
-
-
-def _cut(utterance: Utterance) -> list[Utterance] | None:
-    try:
-        return cut_at_pauses(replace(utterance, speaker=utterance.speaker or utterance.id))
-    except UserError:  # likewise
-        return None

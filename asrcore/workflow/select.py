@@ -1,29 +1,23 @@
 """Choose what to transcribe, and ask for it."""
 
-import json
 import logging
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from asrcore.adaptation.pool import Pool
-from asrcore.cache import fingerprint
 from asrcore.corpus.labels import STORE_NAME, LabelStore, Request
-from asrcore.corpus.model import Corpus, Utterance, some_of
+from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
-from asrcore.files import PathLike, write_text
+from asrcore.files import PathLike
 from asrcore.language.names import NameList
 from asrcore.parallel import workers
-from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import Model
-from asrcore.recognizer.storage import save_model
 from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence, require_speakers
 from asrcore.selection.methods import DEFAULT_SELECTOR, checked_choice, find_selector
 from asrcore.selection.selector import Random, Selector
-from asrcore.workflow.experiments.memory import model_key
 from asrcore.workflow.inputs import (
     LexiconSource,
     LmSource,
@@ -31,11 +25,12 @@ from asrcore.workflow.inputs import (
     NamesSource,
     open_model,
     open_recognizer,
-    read_pieces,
     read_speech,
 )
 from asrcore.workflow.labels import import_own_sheets, request_labels
 from asrcore.workflow.outputs import check_writable
+from asrcore.workflow.pieces import read_pieces
+from asrcore.workflow.sources import corpus_sources, recognizer_sources
 
 log = logging.getLogger(__name__)
 
@@ -75,8 +70,8 @@ def select(
         evidence = _evidence(opened, (names, lm, lexicon), pieces.corpus, store, per_speaker, seed)
         recognizer = evidence.pool.recognizer
         requests = _requests(selector, evidence, budget, hold_out)
-    context = _recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
-    context |= {"corpus": _corpus_sources(store.directory, corpus, pieces.whole), **reading}
+    context = recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
+    context |= {"corpus": corpus_sources(store.directory, corpus, pieces.whole), **reading}
     context |= {"method": method or DEFAULT_SELECTOR, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
     if isinstance(recognizer.grammar, NameList):
         context["names"] = list(recognizer.grammar.names)
@@ -130,7 +125,7 @@ def _evidence(
 def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], dict[str, str]]:
     """The ids that were asked for, and the texts that came back."""
     asked = [request.utterance for request in store.requests()]
-    if changed := [each.id for each in asked if _place(corpus.by_id.get(each.id, each)) != _place(each)]:
+    if changed := [each.id for each in asked if not each.is_same_speech(corpus.by_id.get(each.id, each))]:
         cause = f"earlier rounds gave the ids {some_of(changed, 3)} to other audio than this corpus does"
         raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
     if asked and not any(each.id in corpus.by_id for each in asked):  # No one corpus could be adapted to any more.
@@ -138,11 +133,6 @@ def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], 
         raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
     import_own_sheets(store.directory)
     return frozenset(each.id for each in asked), store.labels()
-
-
-def _place(utterance: Utterance) -> tuple[str, float, float | None]:
-    """Without the folder, as a corpus may have been moved."""
-    return utterance.audio.stem, utterance.start, utterance.end
 
 
 def _requests(selector: Selector, evidence: Evidence, budget: Budget, hold_out: Budget) -> list[Request]:
@@ -172,28 +162,3 @@ def _request(pool: Pool, id: str, held_out: bool) -> Request:
     of_words = confidences if len(confidences) == len(result.text.split()) else ()
     alternatives = tuple(each.text for each in result.hypotheses[:_ALTERNATIVES])
     return Request(pool.corpus.by_id[id], result.text, result.confidence, of_words, alternatives, held_out)
-
-
-def _recognizer_sources(out: Path, recognizer: Recognizer, model: ModelSource, **grammar: Any) -> dict[str, Any]:
-    """Where later steps find the recogniser. One that exists only in memory is saved in the selection's folder."""
-    if all(each is None or isinstance(each, str | os.PathLike) for each in (model, *grammar.values())):
-        paths = {"model": model, **grammar}  # a name that is no file is that of a model in the package
-        return {
-            key: each and str(Path(each).absolute() if Path(each).is_file() else each) for key, each in paths.items()
-        }
-    whole = recognizer.model
-    if recognizer.grammar is not whole.adapted_grammar:
-        whole = replace(whole, grammar=recognizer.grammar, adapted_grammar=None)
-    path = out / f"recognizer-{model_key(whole)[:8]}.model"
-    save_model(whole, path)
-    return {"model": str(path), **dict.fromkeys(grammar)}
-
-
-def _corpus_sources(out: Path, source: CorpusSource, corpus: Corpus) -> list[str]:
-    """Likewise for the corpus, which is saved as a manifest."""
-    if not isinstance(source, Corpus):
-        return [str(Path(each).absolute()) for each in ([source] if isinstance(source, str | os.PathLike) else source)]
-    text = "".join(json.dumps(vars(each) | {"audio": str(each.audio.absolute())}) + "\n" for each in corpus)
-    path = out / f"pool-{fingerprint(text)[:8]}.jsonl"
-    write_text(path, text)
-    return [str(path)]

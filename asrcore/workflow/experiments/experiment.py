@@ -19,6 +19,7 @@ from asrcore.errors import UserError
 from asrcore.features.batches import Speech
 from asrcore.files import PathLike, write_text
 from asrcore.recognizer.model import Model
+from asrcore.recognizer.storage import model_key
 from asrcore.scoring.errors import score_transcripts
 from asrcore.scoring.significance import paired_interval
 from asrcore.selection.budget import Budget, BudgetLike
@@ -26,7 +27,7 @@ from asrcore.selection.evidence import Evidence, require_speakers
 from asrcore.selection.methods import DEFAULT_SELECTOR, checked_choice, find_selector
 from asrcore.selection.oracle import ORACLE, Oracle
 from asrcore.selection.selector import Selector
-from asrcore.workflow.experiments.memory import audio_digests, method_key, model_key, remembered, speech_key
+from asrcore.workflow.experiments.memory import audio_digests, method_key, remembered, speech_key
 from asrcore.workflow.experiments.outcome import Outcome
 from asrcore.workflow.experiments.results_folder import write_results
 from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech

@@ -15,8 +15,6 @@ from asrcore.cache import code_digest, file_digest, fingerprint
 from asrcore.corpus.model import Corpus, Utterance
 from asrcore.features.batches import Speech
 from asrcore.files import write_text
-from asrcore.recognizer.model import Model
-from asrcore.recognizer.storage import to_arrays
 
 
 def remembered(folder: Path, key: str, make: Callable[[], Any]) -> Any:
@@ -27,11 +25,6 @@ def remembered(folder: Path, key: str, make: Callable[[], Any]) -> Any:
     value = make()
     write_text(path, json.dumps(value))
     return value
-
-
-def model_key(model: Model) -> str:
-    header, arrays = to_arrays(model)
-    return fingerprint(header, *arrays.values())
 
 
 def audio_digests(utterances: Iterable[Utterance]) -> dict[Path, str]:

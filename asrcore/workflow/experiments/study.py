@@ -17,12 +17,12 @@ from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
 from asrcore.files import PathLike
 from asrcore.recognizer.model import DecodeSettings, Model
-from asrcore.recognizer.storage import load_model, save_model
+from asrcore.recognizer.storage import load_model, model_key, save_model
 from asrcore.report.experiments import write_study_report
 from asrcore.settings import convert, read_config
 from asrcore.workflow.decode import decode
 from asrcore.workflow.experiments.experiment import Experiment
-from asrcore.workflow.experiments.memory import corpus_key, model_key
+from asrcore.workflow.experiments.memory import corpus_key
 from asrcore.workflow.experiments.recipe_settings import RecipeSettings, TrainConfig
 from asrcore.workflow.experiments.results_folder import claim_folder, write_results
 from asrcore.workflow.experiments.trial import Trial
