@@ -11,7 +11,7 @@ import numpy as np
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.adaptation.pool import Label, Labels
 from asrcore.corpus.model import some_of
-from asrcore.estimation.statistics import Posteriors, Statistics, gaussian_shares, statistics_of
+from asrcore.estimation.statistics import Posteriors, Statistics, add_into, gaussian_shares, statistics_of
 from asrcore.features.batches import Batch, Speech
 from asrcore.parallel import map_batches
 from asrcore.recognizer.aligner import align_batch
@@ -110,14 +110,8 @@ def gather(model: Model, aligned: Sequence[Aligned], speaker: str = EVERYONE, fu
     own = [part for part in aligned if speaker in (EVERYONE, *(each.speaker for each in part.batch.utterances))]
     totals: list[Statistics] = []
     for sets in map_batches(partial(_statistics, model, speaker, full), own):
-        totals = [_added(a, b) for a, b in zip(totals, sets, strict=True)] if totals else sets
+        totals = [add_into(a, b) for a, b in zip(totals, sets, strict=True)] if totals else sets
     return totals
-
-
-def _added(total: Statistics, more: Statistics) -> Statistics:
-    """In place, as fresh memory for full statistics takes longer than filling it."""
-    np.add(total.moments, more.moments, out=total.moments)
-    return replace(total, log_likelihood=total.log_likelihood + more.log_likelihood)
 
 
 def _statistics(model: Model, speaker: str, full: bool, aligned: Aligned) -> list[Statistics]:

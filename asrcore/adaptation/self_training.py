@@ -50,7 +50,9 @@ class SelfTraining:
         student = _Student(self, pool, {id: label for id, label in labels.items() if label.human}, per_speaker)
         student.learn()  # The next alignment is better for it.
         if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
-            student.take({id: pool.results[id] for id in rest}, pool.grammar)
+            # `select` has left the whole pool's results in the cache. It did not run if nearly all is transcribed.
+            results = pool.results if len(rest) > len(student.human) else pool.decode(set(rest))
+            student.take({id: results[id] for id in rest}, pool.grammar)
             folds = _FOLDS if self.folds else 1
             for number in range(self.rounds):
                 log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)

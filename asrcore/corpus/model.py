@@ -28,11 +28,6 @@ class Utterance:
     channel: int | None = None  # counted from 0
     recording: str | None = field(default=None, compare=False)  # its name, where the corpus gives it one
 
-    def is_same_speech(self, other: "Utterance") -> bool:
-        """By the file's name and the times, since a corpus may have been moved or converted."""
-        ends = abs(self.end - other.end) if self.end is not None and other.end is not None else 0.0
-        return self.audio.stem == other.audio.stem and max(abs(self.start - other.start), ends) < 0.05
-
 
 class Problem(NamedTuple):
     """Why one utterance cannot be used."""
@@ -122,5 +117,9 @@ def report_problems(problems: Iterable[Problem], total: int) -> None:
     """Warn of the utterances that are left out of `total`, and stop if they are too many."""
     problems = list(problems)
     stop_if_too_many(problems, total)
+    warn_of_problems(problems, total)
+
+
+def warn_of_problems(problems: Sequence[Problem], total: int) -> None:
     if failed := len({problem.id for problem in problems}):
         log.warning("%d of %d utterances are left out:\n%s", failed, total, describe_problems(problems, limit=100))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -159,14 +160,16 @@ def _moments(
 def total(parts: Iterable[Statistics]) -> Statistics:
     """The sum, in the order given, so that the number of jobs cannot change it."""
     parts = iter(parts)
-    result = next(parts)
-    result = replace(result, moments=result.moments.copy())
-    for part in parts:
-        if part.source != result.source:
-            raise ValueError("statistics that were gathered with different Gaussians do not add")
-        np.add(result.moments, part.moments, out=result.moments)
-        result = replace(result, log_likelihood=result.log_likelihood + part.log_likelihood)
-    return result
+    first = next(parts)
+    return reduce(add_into, parts, replace(first, moments=first.moments.copy()))
+
+
+def add_into(sums: Statistics, more: Statistics) -> Statistics:
+    """The sum, in the memory of `sums`: fresh memory for full statistics takes longer than filling it."""
+    if more.source != sums.source:
+        raise ValueError("statistics that were gathered with different Gaussians do not add")
+    np.add(sums.moments, more.moments, out=sums.moments)
+    return replace(sums, log_likelihood=sums.log_likelihood + more.log_likelihood)
 
 
 def add_rows(sums: np.ndarray, places: np.ndarray, rows: np.ndarray) -> None:

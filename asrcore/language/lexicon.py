@@ -127,7 +127,7 @@ def read_lexicon(path: str | PathLike[str]) -> Lexicon:
 def _refuse_title(lexicon: Lexicon, path: str | PathLike[str]) -> None:
     """A title reads as an entry whose phones are longer than any real one. It may have several lines."""
     first, *others = lexicon.entries
-    others = others[min(_MOST_TITLE_LINES, len(others) // 2) :]
+    others = others[min(_MOST_TITLE_LINES, len(others) // 10) :]
     title = lexicon.entries[first][0].phones
     longest = max((len(phone) for phone in title if phone.isalpha()), default=0)
     if longest > 4 and others and longest > 1 + max(map(len, lexicon.subset(others).phones)):

@@ -20,7 +20,7 @@ from asrcore.errors import UserError
 from asrcore.features.batches import Batch, Frames, Speech
 from asrcore.language.names import NameList
 from asrcore.parallel import map_batches
-from asrcore.recognizer.graphs import decoding_graph
+from asrcore.recognizer.graphs import check_words, decoding_graph
 from asrcore.recognizer.groups import Group, hear
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.recognizer.results import Result, read_lattice
@@ -49,9 +49,10 @@ class Recognizer:
             grammar = model.adapted_grammar or model.grammar
         if grammar is None:
             raise UserError("the model carries no grammar", "Give one with --names or --lm.")
+        check_words(model, grammar)
         self.model, self.grammar, self.settings = model, grammar, model.decoding
         if isinstance(grammar, NameList):
-            # Confidence needs every rival. And no sentence around a name corrects a wrong guess, so it would be learnt.
+            # Confidence needs many rivals. And no sentence around a name corrects a wrong guess, so it would be learnt.
             self.settings = msgspec.structs.replace(model.decoding, lattice_beam=model.decoding.beam, second_pass=False)
         if not lazy:  # as it should be for whoever will decode: several threads would each compile the graph
             _ = self.graph
@@ -119,7 +120,7 @@ class Recognizer:
         groups: Iterable[Group] = hear(self.model, batch, plain)
         narrowed: Graphs = {}
         if self.settings.second_pass and any(each is not None for each in batch.transforms or ()):
-            groups, narrowed = self._refitted(batch, plain)
+            groups, narrowed = self._refitted(batch, plain, wanted)
         for group in groups:
             if indices := [index for index, _ in group.utterances() if index in wanted]:
                 if indices[0] not in narrowed and _is_costly(group.acoustics):
@@ -133,11 +134,13 @@ class Recognizer:
         search = self._search(acoustics, beam=beam, lattice_beam=self.settings.lattice_beam + _LEEWAY)
         return {index: search.run(self.graph, group.frames.of(index)).visited() for index in indices}
 
-    def _refitted(self, batch: Batch, plain: Frames) -> tuple[Iterable[Group], Graphs]:
-        """The third pass, for the groups that have a transform."""
+    def _refitted(self, batch: Batch, plain: Frames, wanted: set[int]) -> tuple[Iterable[Group], Graphs]:
+        """The third pass, for the groups that have a transform and a wanted member."""
         states = np.full(len(plain.values), -1, np.int16)
         narrowed: Graphs = {}
-        for group in (each for each in hear(self.model, batch, plain) if each.is_normalised):
+        for group in hear(self.model, batch, plain):
+            if not group.is_normalised or wanted.isdisjoint(group.members):
+                continue
             narrowed |= self._narrowed(group, [index for index, _ in group.utterances()])
             search = self._search(group.acoustics, lattice_beam=0.0)
             for index, frames in group.utterances():

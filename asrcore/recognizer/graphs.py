@@ -4,6 +4,7 @@ import logging
 
 from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.errors import UserError
+from asrcore.language.ngram import NGramModel
 from asrcore.language.stored import pack_strings, stored_strings
 from asrcore.recognizer.model import Grammar, Model
 from asrcore.search.compile import compile_graph
@@ -14,11 +15,14 @@ log = logging.getLogger(__name__)
 _WORTH_A_MESSAGE = 100_000  # arcs of the word graph
 
 
+def check_words(model: Model, grammar: Grammar) -> None:
+    if isinstance(grammar, NGramModel) and not any(word in model.lexicon for word in grammar.vocabulary):
+        raise UserError("the lexicon has none of the language model's words", "Give one that does with --lexicon.")
+
+
 def decoding_graph(model: Model, grammar: Grammar) -> Graph:
     def make() -> Arrays:
         words = grammar.word_graph(model.lexicon)
-        if not len(words.word):
-            raise UserError("the lexicon has none of the language model's words", "Give one that does with --lexicon.")
         if len(words.word) > _WORTH_A_MESSAGE:
             log.info("Compiling the graph for %s words. It is kept for next time.", f"{len(words.words):,}")
         graph = compile_graph(words, model.lexicon, model.tree, model.pauses)

@@ -131,11 +131,11 @@ def plot_scores(heard: Hearing) -> Figure:
 @styled()
 def plot_trellis(heard: Hearing) -> Figure:
     """How many tokens lie how far behind each frame's best one, and where the path that won lay."""
-    tokens, census, beam = heard.trellis.tokens, heard.census, heard.model.decoding.beam
+    tokens, census, beam = heard.survey.tokens, heard.census, heard.model.decoding.beam
     path = [len(tokens) - 1]
     while path[-1] > 0:
         path.append(tokens["back"][path[-1]])
-    winner = tokens[path[::-1]][heard.trellis.best_path()["state"] != JUNCTION]
+    winner = tokens[path[::-1]][heard.survey.best_path()["state"] != JUNCTION]
     highest = max(beam / census.step, np.flatnonzero(census.counts.any(axis=0)).max(initial=0))
     crowd = census.counts[:, : round(1.15 * highest)]
     look = {"cmap": "Blues", "norm": LogNorm(0.4, 2 * crowd.max() + 1)}

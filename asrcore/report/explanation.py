@@ -42,8 +42,9 @@ class Hearing:
     frames: np.ndarray  # (T, D) what the Gaussians score
     is_normalised: bool  # whether the frames went through fMLLR
     gaussians: Gaussians
-    census: Census  # of every token
-    trellis: Trellis  # the paths within the lattice beam
+    census: Census  # of every token of `survey`
+    survey: Trellis  # a search of the whole graph, which the recogniser spreads over its passes
+    trellis: Trellis  # the last pass's paths within the lattice beam
     posteriors: Posteriors | None  # over those; None if no path reached the end
     result: Result  # with its lattice
 

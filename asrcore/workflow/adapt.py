@@ -11,7 +11,7 @@ from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
 from asrcore.corpus.labels import LabelStore, Request
-from asrcore.corpus.model import Corpus, some_of
+from asrcore.corpus.model import Corpus, report_problems, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.files import PathLike
@@ -112,7 +112,8 @@ def adapt(
         if not per_speaker:
             _refuse_hidden_speakers(pool)
         pool = pool.without(answers.unusable)
-        pool, human = without_misfits(adapter, pool, _human_labels(pool, answers.texts))
+        pool, human, problems = without_misfits(adapter, pool, _human_labels(pool, answers.texts))
+        report_problems(problems, len(human) + len(problems))
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
         proof = prove(pool, human, held_out, learn_from) if held_out else None
         if proof:
@@ -151,7 +152,9 @@ def _answers(store: LabelStore, corpus: Corpus) -> _Answers:
 
 
 def _is_in(corpus: Corpus, request: Request) -> bool:
-    return request.id in corpus.by_id and request.utterance.is_same_speech(corpus.by_id[request.id])
+    """More lenient than `select`: since the labelling, the corpus may have been moved, converted or trimmed."""
+    asked, found = request.utterance, corpus.by_id.get(request.id)
+    return found is not None and found.audio.stem == asked.audio.stem and abs(found.start - asked.start) < 0.05
 
 
 def _open_pool(

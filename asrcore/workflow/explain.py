@@ -84,11 +84,14 @@ def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
     index = [each.id for each in batch.utterances].index(id)
     ((group, graphs),) = recognizer.before_last_pass(batch, only={id})
     frames = group.frames.of(index)
-    census = Census(graphs[index], len(frames), model.decoding.beam)
-    trellis = Search(group.acoustics, model.decoding, census.add).run(graphs[index], frames)
+    census = Census(recognizer.graph, len(frames), model.decoding.beam)
+    survey = Search(group.acoustics, model.decoding, census.add).run(recognizer.graph, frames)
+    trellis = Search(group.acoustics, model.decoding).run(graphs[index], frames)
     posteriors = _posteriors(trellis, group.acoustics, frames, model.decoding) if trellis.complete else None
     (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
-    return Hearing(model, frames, group.is_normalised, group.acoustics.gaussians, census, trellis, posteriors, result)
+    return Hearing(
+        model, frames, group.is_normalised, group.acoustics.gaussians, census, survey, trellis, posteriors, result
+    )
 
 
 def _posteriors(trellis: Trellis, model: AcousticModel, frames: np.ndarray, settings: SearchSettings) -> Posteriors:

@@ -3,7 +3,7 @@
 from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.published import Map, MllrMap
 from asrcore.adaptation.self_training import SelfTraining
-from asrcore.corpus.model import Problem, report_problems
+from asrcore.corpus.model import Problem
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import Model
 from asrcore.selection.evidence import Evidence
@@ -12,12 +12,11 @@ from asrcore.training.data import Part, aligned
 from asrcore.training.screening import screened
 
 
-def without_misfits(adapter: Adapter, pool: Pool, human: Labels) -> tuple[Pool, Labels]:
-    """The pool and the labels, less the utterances whose labels do not fit their audio. Those are listed."""
+def without_misfits(adapter: Adapter, pool: Pool, human: Labels) -> tuple[Pool, Labels, list[Problem]]:
+    """The pool and the labels, less the utterances whose labels do not fit their audio, and those."""
     problems = [] if isinstance(adapter, Map | MllrMap) else _misfits(pool, human)  # the papers take every label
-    report_problems(problems, len(human))
     left_out = {problem.id for problem in problems}
-    return pool.without(left_out), {id: label for id, label in human.items() if id not in left_out}
+    return pool.without(left_out), {id: label for id, label in human.items() if id not in left_out}, problems
 
 
 def _misfits(pool: Pool, human: Labels) -> list[Problem]:
@@ -46,5 +45,5 @@ def completed(adapter: Adapter, selector: Selector, evidence: Evidence, human: L
     return selector.complete(evidence, human)
 
 
-def learn(adapter: Adapter, selector: Selector, per_speaker: bool, pool: Pool, human: Labels) -> Model:
-    return adapter(pool, completed(adapter, selector, Evidence(pool, per_speaker), human), per_speaker)
+def learn(adapter: Adapter, selector: Selector, per_speaker: bool, pool: Pool, human: Labels, seed: int = 0) -> Model:
+    return adapter(pool, completed(adapter, selector, Evidence(pool, per_speaker, seed), human), per_speaker)

@@ -7,7 +7,7 @@ from typing import Any
 
 from asrcore.adaptation.pool import Pool
 from asrcore.corpus.labels import STORE_NAME, LabelStore, Request
-from asrcore.corpus.model import Corpus, some_of
+from asrcore.corpus.model import Corpus, Utterance, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.files import PathLike
@@ -73,6 +73,7 @@ def select(
     context = recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
     context |= {"corpus": corpus_sources(store.directory, corpus, pieces.whole), **reading}
     context |= {"method": method or DEFAULT_SELECTOR, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
+    context["hold_out"] = str(hold_out)  # so that a call with another is not taken for a stopped one's repeat
     if isinstance(recognizer.grammar, NameList):
         context["names"] = list(recognizer.grammar.names)
     return request_labels(out, requests, context)
@@ -125,7 +126,7 @@ def _evidence(
 def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], dict[str, str]]:
     """The ids that were asked for, and the texts that came back."""
     asked = [request.utterance for request in store.requests()]
-    if changed := [each.id for each in asked if not each.is_same_speech(corpus.by_id.get(each.id, each))]:
+    if changed := [each.id for each in asked if _place(corpus.by_id.get(each.id, each)) != _place(each)]:
         cause = f"earlier rounds gave the ids {some_of(changed, 3)} to other audio than this corpus does"
         raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
     if asked and not any(each.id in corpus.by_id for each in asked):  # No one corpus could be adapted to any more.
@@ -133,6 +134,11 @@ def _earlier_rounds(store: LabelStore, corpus: Corpus) -> tuple[frozenset[str], 
         raise UserError(cause, "Select from this corpus into a new folder.", store.directory)
     import_own_sheets(store.directory)
     return frozenset(each.id for each in asked), store.labels()
+
+
+def _place(utterance: Utterance) -> tuple[str, float, float | None]:
+    """Without the folder, as a corpus may have been moved."""
+    return utterance.audio.stem, utterance.start, utterance.end
 
 
 def _requests(selector: Selector, evidence: Evidence, budget: Budget, hold_out: Budget) -> list[Request]:

@@ -61,7 +61,7 @@ def test_every_form_gives_the_same_entries(read, form, encoding):
         ("A 0.5 AH\nB 7.5 B IY\n", "probability of B is 7.5", 2),
         ("A\tAH\nB\tB IY\nNEW YORK\tN UW\n", "several words", 3),
         ("Station names\nA AH\nB B IY\n", "looks like a title", None),
-        ("Station names\nExported yesterday\nA AH\nB B IY\n", "looks like a title", None),
+        ("Station names\nExported yesterday\n" + "".join(f"W{n} AH\n" for n in range(10)), "looks like a title", None),
         ("A AH\nB" + " B" * 500_000, "the line has more than", 2),
         ("# nothing\n", "no words", None),
         ("".join(f"A P{n}\n" for n in range(300)), "more than 200", 201),
@@ -96,6 +96,10 @@ def test_merging_adds_variants_and_changes_neither_part():
 def test_missing_phones_come_in_one_message_with_their_use():
     with pytest.raises(UserError, match=r"2 phones that the model lacks: ZH \(2 words\), X \(1 word\)"):
         Lexicon.from_text("a ZH A ZH\na ZH\nb ZH X\nc A").check_phones({"A"})
+
+
+def test_a_short_lexicon_may_begin_with_its_longest_phones(read):
+    assert len(read("庄 zhuang\n上 shang\n常 chang\n爱 ai\n大 da\n他 ta\n")) == 6
 
 
 def test_spelling_leaves_out_what_is_not_said_as_spelt():

@@ -14,6 +14,7 @@ from asrcore.cli import verbs
 from asrcore.corpus.audio import duration, read_audio
 from asrcore.corpus.labels import Answer
 from asrcore.recognizer.decoder import Recognizer
+from asrcore.selection.selector import Random
 from asrcore.workflow.select import select_again
 
 SHORTEST = """
@@ -201,3 +202,28 @@ def test_a_selection_that_was_stopped_adds_no_round(plain_model, small_pool, tmp
     asrcore.select(plain_model, small_pool, budget=3, hold_out=2, out=tmp_path)
     assert asrcore.LabelStore(tmp_path).rounds == 1
     assert sorted(tmp_path.glob("clips/*")) == [tmp_path / row["audio"] for row in sheet(tmp_path)]
+
+
+def test_a_stopped_round_is_not_taken_for_one_with_a_held_out_sample(plain_model, small_pool, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(NameError):
+        patch.delattr("asrcore.workflow.labels.write_sheet")
+        asrcore.select(plain_model, small_pool, budget=3, out=tmp_path)
+    requests = asrcore.select(plain_model, small_pool, budget=3, hold_out=2, out=tmp_path)
+    assert sum(request.held_out for request in requests) == 2
+
+
+def test_a_selector_completes_the_labels_under_the_seed_of_its_run(plain_model, small_pool, small_test, tmp_path):
+    class Noting(Random):
+        def complete(self, evidence, labels):
+            seeds.add(evidence.seed)
+            return labels
+
+    seeds = set()
+    asrcore.Experiment(plain_model, small_pool, small_test, tmp_path).run(Noting(), 5, seed=3, adapter="map")
+    assert seeds == {3}
+
+
+def test_a_draw_of_bad_labels_does_not_stop_an_experiment(plain_model, small_pool, small_test, tmp_path, caplog):
+    pool = asrcore.Corpus(replace(each, text="ashdon market " * 40) for each in small_pool[:12])
+    outcome = asrcore.Experiment(plain_model, pool, small_test, tmp_path).run("random", 6)
+    assert len(outcome.chosen) == 6 and all(id in caplog.text for id in outcome.chosen[:3])

@@ -109,6 +109,11 @@ def test_transcripts_and_a_plain_model_need_no_decoding_graph(plain_model, corpu
     assert asrcore.adapt(plain_model, corpus[:40], method="map", jobs=1).model.adapted
 
 
+def test_a_grammar_that_could_not_be_decoded_with_is_refused_even_so(plain_model, corpus):
+    with pytest.raises(asrcore.UserError, match="none of the language model's words"):
+        asrcore.adapt(plain_model, corpus[:10], method="map", lm=asrcore.lm(["zzyzx qoph"]), jobs=1)
+
+
 def test_the_model_keeps_the_grammar_that_it_was_adapted_on(demo_model, corpus, tmp_path):
     names = asrcore.NameList(demo_model.grammar.names[:-1])
     asrcore.adapt(demo_model, corpus, tmp_path / "a.model", names=names, jobs=1)

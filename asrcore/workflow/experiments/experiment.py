@@ -13,7 +13,7 @@ from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Label, Labels, Pool
 from asrcore.adaptation.self_training import SelfTraining
 from asrcore.cache import fingerprint
-from asrcore.corpus.model import Corpus, some_of
+from asrcore.corpus.model import Corpus, some_of, warn_of_problems
 from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
 from asrcore.features.batches import Speech
@@ -158,7 +158,7 @@ class Experiment:
 
     def _again(self, selector: Selector, budget: Budget, first: Evidence, chosen: list[str], adapter: Adapter) -> Any:
         def choose() -> list[str]:
-            model = self._learn(adapter, selector, answers)
+            model = self._learn(adapter, selector, answers, first.seed)
             evidence = replace(first, pool=self.pool.heard_by(model), labels=answers, asked=frozenset(chosen))
             return checked_choice(selector, evidence, budget)
 
@@ -167,9 +167,11 @@ class Experiment:
         key = fingerprint(self._adaptation_key(adapter, labels), method_key(selector), budget, first.seed)
         return remembered(self.out / MEMORY, key, choose)
 
-    def _learn(self, adapter: Adapter, selector: Selector, human: Labels) -> Model:
-        """Just as `asrcore adapt` would."""
-        return learn(adapter, selector, self.per_speaker, *without_misfits(adapter, self.pool, human))
+    def _learn(self, adapter: Adapter, selector: Selector, human: Labels, seed: int) -> Model:
+        """As `asrcore adapt` would, except that one unlucky draw of bad labels does not stop the other systems."""
+        pool, human, problems = without_misfits(adapter, self.pool, human)
+        warn_of_problems(problems, len(human) + len(problems))
+        return learn(adapter, selector, self.per_speaker, pool, human, seed)
 
     def _adaptation_key(self, adapter: Adapter, labels: Labels) -> str:
         return fingerprint(self._key, method_key(adapter), sorted(labels.items()))
@@ -177,7 +179,7 @@ class Experiment:
     def _adapted(
         self, name: str, adapter: str | Adapter, method: Selector, chosen: Iterable[str], **about: Any
     ) -> Outcome:
-        adapt, evidence, chosen = find_adapter(adapter), self.evidence(), tuple(chosen)
+        adapt, evidence, chosen = find_adapter(adapter), self.evidence(about.get("seed", 0)), tuple(chosen)
         seconds = dict(zip(evidence.ids, evidence.seconds.tolist(), strict=True))
         labelled = sum(seconds[id] for id in chosen)
         labels = completed(adapt, method, evidence, human := self._answers(chosen))
@@ -185,7 +187,7 @@ class Experiment:
         about |= {"adapter": _name_of(adapter), "chosen": chosen, "machine_labels": len(used) - len(chosen)}
         about |= {"labelled_seconds": labelled, "labelled_share": labelled / sum(seconds.values())}
         key = self._adaptation_key(adapt, labels)
-        return self._system(name, key, lambda: self._learn(adapt, method, human), **about)
+        return self._system(name, key, lambda: self._learn(adapt, method, human, evidence.seed), **about)
 
     def _system(self, name: str, key: str, make: Callable[[], Model], **about: Any) -> Outcome:
         baseline, name = self.baseline(), re.sub(r"[^\w.+=-]+|^\.", "-", name.replace("%", "pct"))
