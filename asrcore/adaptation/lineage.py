@@ -4,6 +4,7 @@ Each adaptation leaves a record in the model's history, with a sample of its utt
 """
 
 import logging
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -29,13 +30,14 @@ def utterance_hashes(speech: Speech) -> set[str]:
     }
 
 
-def with_record(model: Model, hashes: set[str], **facts: Any) -> Model:
-    return model.noting(step=STEP, **facts, sample=" ".join(sorted(hashes)[:_SAMPLE]))
+def with_record(model: Model, hashes: set[str], new_words: Iterable[str], **facts: Any) -> Model:
+    return model.noting(step=STEP, **facts, new_words=sorted(new_words), sample=" ".join(sorted(hashes)[:_SAMPLE]))
 
 
 def starting_point(model: Model, hashes: set[str]) -> Model:
     """The model to adapt to this speech: itself if the speech is new to it, and its base for a second round."""
-    samples = [str(record.get("sample", "")).split() for record in model.history if record.get("step") == STEP]
+    records = [record for record in model.history if record.get("step") == STEP]
+    samples = [str(record.get("sample", "")).split() for record in records]
     met = [len(hashes.intersection(sample)) / len(sample) for sample in samples if sample]
     if all(share <= _OTHER for share in met):
         return model
@@ -45,4 +47,7 @@ def starting_point(model: Model, hashes: set[str]) -> Model:
             "Give the model from before it was adapted to this corpus.",
         )
     log.info("The model is already adapted to this corpus, so this round starts again from its base.")
-    return replace(model.unadapted(), history=tuple(record for record in model.history if record.get("step") != STEP))
+    # The labels' new words go too, or a typing error would outlive its correction.
+    guessed = {str(word) for each in records if isinstance(words := each.get("new_words"), list) for word in words}
+    lexicon = model.lexicon.subset(word for word in model.lexicon.entries if word not in guessed)
+    return replace(model.unadapted(), lexicon=lexicon, history=tuple(r for r in model.history if r not in records))

@@ -85,5 +85,6 @@ def prove(pool: Pool, labels: Labels, held_out: Mapping[str, str], adapt: Callab
         return score(pool.heard_by(adapt(pool.without(held_out), {id: labels[id] for id in ids})))
 
     shuffled = sorted(labels.keys() - held_out.keys(), key=fingerprint)
-    with_half = score_after(shuffled[::2]) if len(shuffled) >= _FEWEST_LABELS else None
+    is_enough = len(shuffled) >= _FEWEST_LABELS and len(held_out) >= FEWEST_UTTERANCES
+    with_half = score_after(shuffled[::2]) if is_enough else None
     return Proof(score(pool), score_after(shuffled), with_half, isinstance(pool.grammar, NameList))

@@ -171,16 +171,16 @@ class LabelStore:
             _append(db, answer, counts=is_open or (is_informed and answer.status != "skipped"))
             return _standing(_answers(db, "id = ?", answer.id))[answer.id]
 
-    def merge(self, answers: Sequence[Answer]) -> Merged:
-        """Take in the answers of a file: all of them, or on an error none."""
+    def merge(self, answers: Sequence[Answer], only_new: bool = False) -> Merged:
+        """Take in the answers of a file: all of them, or on an error none. `only_new` passes over those seen before."""
         merged = Merged([], [])
         with self._transaction(write=True) as db:
             for answer in answers:
                 earlier = _answers(db, "id = ?", answer.id)
                 standing = _standing(earlier).get(answer.id)
-                if standing is not None and _says_the_same(answer, standing):
-                    continue
                 is_repeat = any(_says_the_same(answer, other) for other in earlier)
+                if standing is not None and (_says_the_same(answer, standing) or (only_new and is_repeat)):
+                    continue
                 counts = standing is None or _supersedes(answer, standing, is_repeat)
                 if counts or not is_repeat:
                     _append(db, answer, counts)

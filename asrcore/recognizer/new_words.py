@@ -29,4 +29,6 @@ def describe_guesses(guessed: Lexicon) -> str:
     """A line for each, as in a lexicon file, so that a wrong one can be copied and corrected."""
     lines = guessed.to_text().splitlines()
     shown = [*lines[:_MOST_SHOWN], *[f"and {len(lines) - _MOST_SHOWN:,} more"] * (len(lines) > _MOST_SHOWN)]
-    return "\n  ".join(["Guessed the pronunciations of new words; --lexicon can give better ones:", *shown])
+    return "\n  ".join(
+        ["Guessed the pronunciations of new words. Check their spelling; --lexicon can give better ones:", *shown]
+    )

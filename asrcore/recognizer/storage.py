@@ -82,7 +82,8 @@ def _read(path: PathLike, with_arrays: bool = True) -> tuple[dict[str, str], Arr
                 raise UserError(f"the model has format {version}, from a newer asrcore", "Upgrade asrcore.", path)
             return metadata, {name: file.get_tensor(name) for name in (file.keys() if with_arrays else ())}
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError, AttributeError):
-        raise UserError("not an asrcore model, or one that is cut short", "Copy or train it again.", path) from None
+        remedy = "A command takes the model first. If this should be one, copy or train it again."
+        raise UserError("not an asrcore model, or one that is cut short", remedy, path) from None
 
 
 def _checksum(header: str, arrays: Arrays) -> str:

@@ -34,7 +34,7 @@ from asrcore.workflow.inputs import (
     open_with_grammar,
     read_speech,
 )
-from asrcore.workflow.labels import import_labels, import_own_sheets
+from asrcore.workflow.labels import describe_progress, import_labels, import_own_sheets
 from asrcore.workflow.learning import learn, without_misfits
 from asrcore.workflow.outputs import check_model_out
 from asrcore.workflow.pieces import read_pieces
@@ -108,6 +108,8 @@ def adapt(
         if per_speaker:
             require_speakers(corpus)
         answers = _Answers(corpus.transcripts()) if selection is None else _answers(LabelStore(selection), corpus)
+        if selection is None and not answers.texts:
+            log.info("The corpus has no transcripts. To use the labels of a selection, add --selection.")
         pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
         if not per_speaker:
             _refuse_hidden_speakers(pool)
@@ -120,10 +122,10 @@ def adapt(
             log.info("The gain is measured. Now learning from all labels.")
         adapted = _carrying_grammar(learn_from(pool, human), pool)
     facts: dict[str, Any] = {"method": _name_of(method), "utterances": len(pool.ids), "human_labels": len(human)}
-    adapted = with_record(adapted, hashes, **facts, per_speaker=per_speaker)
+    new_words = adapted.lexicon.subset(adapted.lexicon.entries.keys() - pool.model.lexicon.entries.keys())
+    adapted = with_record(adapted, hashes, new_words.entries, **facts, per_speaker=per_speaker)
     if out is not None:
         save_model(adapted, out)
-    new_words = adapted.lexicon.subset(adapted.lexicon.entries.keys() - pool.model.lexicon.entries.keys())
     return Adaptation(adapted, **facts, proof=proof, new_words=new_words)
 
 
@@ -147,6 +149,8 @@ def _answers(store: LabelStore, corpus: Corpus) -> _Answers:
         raise UserError(cause, "Give the corpus that the selection was made from.", store.directory)
     if requests and not texts:
         log.warning("Nothing in %s is labelled yet, so only machine labels are used.", store.directory)
+    elif len(texts) < len(requests):
+        log.info("%s", describe_progress(store.directory))
     held_out = {request.id: texts[request.id] for request in requests if request.held_out and request.id in texts}
     return _Answers(texts, held_out, frozenset(store.unusable()))
 

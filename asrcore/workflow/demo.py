@@ -50,7 +50,8 @@ class Demo:
         before, after = (100 * (1 - system.words.rate) for system in self.comparison.systems)
         return (
             f"{self.comparison!r}\n\n"
-            f"Word accuracy on synthetic speech: {before:.1f}% at first, {after:.1f}% after {BUDGET} labels.\n"
+            f"Word accuracy on synthetic speech: {before:.1f}% at first, {after:.1f}% after adapting.\n"
+            f"{BUDGET} queries were labelled, but here the unlabelled ones give most of the gain.\n"
             f"The report is {self.folder / 'report.html'}\n\nTry next:\n  " + "\n  ".join(self.commands)
         )
 

@@ -57,12 +57,12 @@ def _finish_round(store: LabelStore, round: int, added: Sequence[Request]) -> No
 
 
 def import_own_sheets(directory: PathLike) -> None:
-    """Take in whatever has been typed into the selection's to-label.csv. Earlier rounds' sheets only fill gaps."""
+    """Take in whatever has been typed into the selection's to-label.csv, or since into an earlier round's sheet."""
     sheet = Path(directory) / SHEET_NAME
     earlier = sorted(sheet.parent.glob(f"{sheet.stem}-[0-9]*.csv"))
     for path in filter(Path.exists, (sheet, *earlier)):
         try:
-            count = import_labels(directory, path, only_open=path != sheet)
+            count = import_labels(directory, path, only_new=path != sheet)
         except UserError as error:  # Going on would pass over every label in it.
             remedy = f"{error.remedy} If this sheet holds nothing that you need, move it away."
             raise UserError(error.cause, remedy.strip(), error.path or path, error.line) from None
@@ -70,18 +70,19 @@ def import_own_sheets(directory: PathLike) -> None:
             log.info("Imported %d labels from %s", count, path)
 
 
-def import_labels(directory: PathLike, file: PathLike, only_open: bool = False) -> int:
+def import_labels(directory: PathLike, file: PathLike, only_new: bool = False) -> int:
     """Take in a filled-in sheet, a Kaldi-style text or a Label Studio export. Returns how many answers changed.
 
     Either the whole file is imported or, if a row is at fault, none of it. An old file undoes no later correction.
     """
     store, path = LabelStore(directory), Path(file).absolute()
     answers = _read_answers(path, store.requests())
-    if only_open:
-        answered = store.labels().keys() | store.unusable()
-        answers = [answer for answer in answers if answer.id not in answered]
+    if only_new:  # A sheet that comes back late may correct a sheet's answer, but none from elsewhere.
+        given = (each for each in store.answers().values() if each.status != "skipped")
+        kept = {each.id for each in given if not Path(each.source).match(f"{Path(SHEET_NAME).stem}*.csv")}
+        answers = [answer for answer in answers if answer.id not in kept]
     source, saved = os.fsencode(path.resolve()).decode(errors="backslashreplace"), path.stat().st_mtime
-    merged = store.merge([answer._replace(source=source, time=answer.time or saved) for answer in answers])
+    merged = store.merge([each._replace(source=source, time=each.time or saved) for each in answers], only_new)
     if merged.outdated:
         message = "%s: kept the later answers for %s. To go back to the file's, type them in with `asrcore label`."
         log.warning(message, file, some_of(merged.outdated))

@@ -143,6 +143,8 @@ def _place(utterance: Utterance) -> tuple[str, float, float | None]:
 
 def _requests(selector: Selector, evidence: Evidence, budget: Budget, hold_out: Budget) -> list[Request]:
     held_out = Random().choose(replace(evidence, per_speaker=False), hold_out)
+    if held_out:
+        log.info("Held out %s utterances, to be labelled first, on top of the budget.", f"{len(held_out):,}")
     evidence = replace(evidence, asked=evidence.asked.union(held_out))
     chosen = checked_choice(selector, evidence, budget)
     _report(evidence, chosen, budget)

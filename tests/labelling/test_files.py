@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import time
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -193,6 +194,20 @@ def test_an_earlier_rounds_sheet_fills_gaps_and_undoes_nothing(select):
     save(store.directory / "to-label-1.csv", late)
     import_own_sheets(store.directory)
     assert store.labels() == {"a": "one", "b": "two"}
+
+
+def test_a_correction_in_an_earlier_rounds_sheet_is_taken_once(select, caplog):
+    store = select({"a": "", "b": ""})
+    corrected = filled(store, "one", "two")
+    save(store.directory / "to-label.csv", filled(store, "oen", "two"))
+    select({"c": ""})
+    earlier = save(store.directory / "to-label-1.csv", corrected)
+    os.utime(earlier, (time.time() + 5,) * 2)
+    import_own_sheets(store.directory)
+    assert store.labels() == {"a": "one", "b": "two"}
+    store.record(Answer("a", "labelled", "won"))
+    import_own_sheets(store.directory)
+    assert store.labels() == {"a": "won", "b": "two"} and "kept the later" not in caplog.text
 
 
 def test_the_next_round_keeps_what_was_typed_into_the_last_sheet(select):

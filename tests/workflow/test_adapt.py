@@ -74,6 +74,14 @@ def test_a_second_round_counts_nothing_twice(demo_model, corpus):
     assert np.allclose(means(first), means(second), atol=1e-2) and first.history == second.history
 
 
+def test_a_corrected_typing_error_leaves_the_lexicon(plain_model, corpus):
+    corpus, bigram = corpus[:20], asrcore.lm([each.text for each in corpus], order=2)
+    mistyped = corpus.with_text(corpus.transcripts() | {corpus[0].id: corpus[0].text + "t"})
+    first = asrcore.adapt(plain_model, mistyped, lm=bigram, jobs=1).model
+    assert len(first.lexicon) == len(plain_model.lexicon) + 1
+    assert asrcore.adapt(first, corpus, jobs=1).model.lexicon.entries == plain_model.lexicon.entries
+
+
 def test_another_corpus_builds_on_the_first(demo_model, corpus):
     a, b = corpus[:100], corpus[100:]
     after_a = asrcore.adapt(demo_model, a, method="map", jobs=1).model
