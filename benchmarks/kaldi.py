@@ -24,13 +24,13 @@ def _shell(bench: Bench, name: str, script: str) -> Cost:
     return bench.measure(f"kaldi/{name}", "bash", "-e", "-o", "pipefail", "-c", script, environment=environment)
 
 
-def features(bench: Bench, split: str, kind: str = "mfcc") -> Cost:
+def features(bench: Bench, split: str, kind: str = "mfcc", take: str = "") -> Cost:
     """Without dither, which is Kaldi's fastest. This stands in for the recipes' own feature steps in every total."""
     data = bench.wav(split)
     audio = f"scp:{data}/wav.scp"
     if (data / "segments").exists():
         audio = f"'ark:extract-segments {audio} {data}/segments ark:- |'"
-    return _shell(bench, f"{kind}-{split.replace('/', '-')}", f"{_FEATURES[kind]} {audio} ark:features.ark")
+    return _shell(bench, f"{kind}-{split.replace('/', '-')}{take}", f"{_FEATURES[kind]} {audio} ark:features.ark")
 
 
 class Recipe:

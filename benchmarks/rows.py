@@ -115,10 +115,12 @@ def adaptation(bench: Bench) -> Rows:
 
 
 def features(bench: Bench) -> Rows:
+    """Each side's best of three turns: the jobs are so short that the disk's cache shows."""
     split = "librispeech/train"
     for kind, job in (("mfcc", "MFCC"), ("plp", "PLP"), ("pitch", "Pitch")):
         arguments = "features", bench.wav(split), "--config", kind, "--out", "features.ark"
-        yield Comparison(job, kaldi.features(bench, split, kind), ours.run(bench, kind, *arguments))
+        turns = [(kaldi.features(bench, split, kind, n), ours.run(bench, kind + n, *arguments)) for n in ("", "2", "3")]
+        yield Comparison(job, *(min(side, key=lambda cost: cost.cpu) for side in zip(*turns, strict=True)))
 
 
 def scoring(bench: Bench) -> Rows:
