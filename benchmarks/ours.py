@@ -13,8 +13,7 @@ from bench import Argument, Bench, Cost, error_rate, locked
 
 from asrcore.corpus.audio import duration, write_wav
 from asrcore.corpus.model import Utterance
-from asrcore.corpus.read import read_corpus, read_transcripts
-from asrcore.files import write_text
+from asrcore.corpus.read import read_corpus
 from asrcore.resources import DATA
 
 ASRCORE = (sys.executable, "-m", "asrcore")
@@ -116,13 +115,6 @@ class System:
     def model(self) -> Path:
         self.training()
         return self.folder("train") / "model"
-
-    def lexicon_for(self, split: str) -> Path:
-        """With every word of a split. Like Kaldi's lexicon, it is made beforehand."""
-        words = {word for text in read_transcripts(self.split(split)).values() for word in text.split()}
-        write_text(self.folder("words.txt"), "\n".join(sorted(words)))
-        self.run("lexicon", "lexicon", self.folder("words.txt"), "--like", self.lexicon, "--out", "lexicon.txt")
-        return self.folder("lexicon") / "lexicon.txt"
 
     def graph(self) -> Cost:
         """Read the grammar's file, compile its graph, and decode one short utterance."""

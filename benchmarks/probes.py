@@ -18,6 +18,7 @@ from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.corpus.audio import duration, read_audio
 from asrcore.corpus.read import read_corpus
 from asrcore.features.batches import Speech
+from asrcore.recognizer.aligner import align_batch
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.model import GaussianSets
 from asrcore.workflow.inputs import open_model, open_recognizer, read_speech
@@ -37,6 +38,15 @@ def query(model: str, corpus: str) -> dict[str, float]:
     recognizer(clips[0])
     times = [1000 * _seconds(lambda clip=clip: recognizer(clip)) for clip in clips]
     return {"median": float(np.median(times)), "95th percentile": float(np.percentile(times, 95))}
+
+
+def states(model: str, corpus: str) -> dict[str, int]:
+    """Write each frame's state, and no more, as Kaldi's aligner does. Like it, give unknown words the garbage phone."""
+    opened, read = open_model(model), read_corpus(corpus)
+    words = {id: opened.lexicon.split(text) for id, text in read.transcripts().items()}
+    found = np.concatenate([align_batch(opened, batch, words).states for batch in read_speech(opened, read).batches])
+    np.save("states.npy", found)
+    return {"frames": len(found), "aligned": int((found >= 0).sum())}
 
 
 def rates(*models: str) -> dict[str, list[float]]:

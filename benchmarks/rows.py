@@ -106,10 +106,11 @@ def voice_search(bench: Bench) -> Rows:
 def adaptation(bench: Bench) -> Rows:
     peer = _peer(system := _librispeech(bench))
     same = replace(system.sized("lda", *peer.size("tri2")), grammar=())  # neither job needs the large trigram
-    aligning, job = ("align", same.model(), same.split("train"), "--out", "out"), f"Aligning LibriSpeech train, {SAME}"
-    whole = same.run("align", *aligning, "--lexicon", same.lexicon_for("train"))
-    yield Comparison(job, peer.alignment("train"), whole)
-    yield Comparison(f"{job}, guessing pronunciations too", peer.alignment("train"), same.run("guess", *aligning))
+    inputs, theirs = (same.model(), same.split("train")), peer.alignment("train")
+    ours.probe(bench, "states", *inputs)
+    yield Comparison(f"Aligning LibriSpeech train, {SAME}", theirs, Cost.read(bench.work / "ours/probe-states/cost"))
+    whole = same.run("align", "align", *inputs, "--out", "out")
+    yield Comparison("The same against all of `asrcore align`", theirs, whole)
     adapting = same.run("adapt", "adapt", same.model(), same.split("test"), "--method", "mllr-map", "--out", "model")
     yield Comparison(f"MLLR and MAP on an hour of audio and transcripts, {SAME}", peer.adaptation("test"), adapting)
 
