@@ -15,6 +15,7 @@ from asrcore.recognizer.model import Model
 _CAUTIONS = (1 / 3, 1.0, 3.0)
 _FOLDS = 4
 _FRAMES = (4000, 100_000)  # of human labels: the fewest to cross-validate on, and about as many as are worth the time
+_FRAMES_FOR_DARING = 60_000  # In a smaller pool the weakest priors predict states well, but insert words.
 _MOST_JUDGED = 6000  # frames
 _ACOUSTIC_SCALE = 0.3
 
@@ -32,7 +33,9 @@ def cross_validated(update: StructuralMap, start: Model, pool: Pool, human: Labe
     held_out = _held_out(pool, ids, per_speaker)
     taught = align_labels(start, pool.speech, {id: human[id] for id in ids if id not in held_out})
     judged = align_labels(start, pool.speech, {id: human[id] for id in held_out})
-    candidates = [replace(update, caution=caution) for caution in _CAUTIONS]
+    models = len({each.speaker for each in pool.corpus}) if per_speaker else 1
+    is_small = sum(pool.frame_counts.values()) < models * _FRAMES_FOR_DARING
+    candidates = [replace(update, caution=caution) for caution in _CAUTIONS[is_small:]]
     return max(candidates, key=lambda each: state_log_posterior(each.fit(start, start, taught, per_speaker), judged))
 
 

@@ -47,7 +47,7 @@ class FrontEnd:
         for group in batch.groups if by_speaker else (range(u, u + 1) for u in range(len(batch.utterances))):
             values = static.values[static.rows(group)]
             if len(values):
-                mean = self._speaker_mean(values) if by_speaker else values.mean(axis=0)
+                mean = self._speaker_mean(_with_signal(static, group)) if by_speaker else values.mean(axis=0)
                 np.subtract(values, mean, out=result[static.rows(group)])
         return Frames(result, static.offsets)
 
@@ -57,6 +57,15 @@ class FrontEnd:
         mean = (total + _PRIOR_FRAMES * self.training_mean) / (count + _PRIOR_FRAMES)
         mean[0] = total[0] / count
         return mean.astype(np.float32)
+
+
+def _with_signal(static: Frames, group: range) -> np.ndarray:
+    """The group's frames, less the utterances of digital silence, beside which every pause would count as loud."""
+    values, offsets = static.values[static.rows(group)], static.offsets[group.start : group.stop + 1]
+    lengths = np.diff(offsets)
+    starts = offsets[:-1][lengths > 0] - offsets[0]
+    moves = np.maximum.reduceat(values[:, 0], starts) > np.minimum.reduceat(values[:, 0], starts)
+    return values if moves.all() or not moves.any() else values[np.repeat(moves, lengths[lengths > 0])]
 
 
 def loud_sum(values: np.ndarray) -> tuple[np.ndarray, float]:
