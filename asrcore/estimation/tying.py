@@ -5,7 +5,6 @@ L(leaf) = -n / 2 * sum_i log v_i + a constant,    gain of a question = L(yes) + 
 
 import heapq
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +34,8 @@ def learn_questions(phones: PhoneSet, contexts: Contexts) -> np.ndarray:
     Phones are clustered three times: by how they begin, which is what the phone before them hears; by how they end; and
     as a whole.
     """
+    from scipy.cluster.hierarchy import linkage
+
     bases, marks = (np.array([part(name) for name in phones.names]) for part in (base_of, mark_of))
     of_base = bases == np.unique(bases)[:, None]
     questions = [*np.eye(len(phones), dtype=bool), *of_base, *(marks == np.unique(marks)[:, None])]
@@ -50,25 +51,11 @@ def learn_questions(phones: PhoneSet, contexts: Contexts) -> np.ndarray:
         pooled = statistics.pooled(base, len(of_base))
         sounds.append((pooled.sums + mean) / (pooled.occupancy + 1)[:, None] / np.sqrt(variance))
     for points in (sounds[0], sounds[2], np.hstack(sounds)):
-        questions += _ward_clusters(points, of_base)
+        clusters = list(of_base)
+        for one, other in linkage(points, "ward")[:-1, :2].astype(int):
+            clusters.append(clusters[one] | clusters[other])
+        questions += clusters
     return np.unique(questions, axis=0)
-
-
-def _ward_clusters(points: np.ndarray, sets: np.ndarray) -> Iterator[np.ndarray]:
-    """Merge the two sets that add least to the squared error, n m / (n + m) |a - b|^2, until two are left.
-
-    points: (N, D), one for each of the (N, P) sets. Yields each union.
-    """
-    sets, sizes = sets.copy(), np.ones(len(points))
-    costs = np.array([np.square(points - point).sum(axis=1) / 2 for point in points])
-    np.fill_diagonal(costs, np.inf)
-    for _ in range(len(points) - 2):
-        a, b = np.unravel_index(costs.argmin(), costs.shape)
-        merged = (sizes[a] + sizes) * costs[a] + (sizes[b] + sizes) * costs[b] - sizes * costs[a, b]  # Lance-Williams
-        costs[a] = costs[:, a] = merged / (sizes[a] + sizes[b] + sizes)
-        costs[b] = costs[:, b] = np.inf
-        sets[a], sizes[a] = sets[a] | sets[b], sizes[a] + sizes[b]
-        yield sets[a].copy()
 
 
 def grow_tree(

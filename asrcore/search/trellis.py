@@ -42,8 +42,13 @@ class Trellis:
 
     def visited(self) -> Graph:
         """The part of the graph that the tokens are in."""
-        nodes = np.sort(self.tokens["node"])
-        return self.graph.part(nodes[np.append(True, nodes[1:] != nodes[:-1])])  # in half the time of np.unique
+        return self.graph.part(distinct(self.tokens["node"]))
+
+
+def distinct(indices: np.ndarray) -> np.ndarray:
+    """In order, and without -1. Sorting is many times as quick as the hashing of `np.unique`."""
+    ordered = np.sort(indices)
+    return ordered[np.diff(ordered, prepend=-1) > 0]
 
 
 @kernel

@@ -14,6 +14,7 @@ from asrcore.phones import GARBAGE, MOST_STATES, POSITIONS, SILENCE, PhoneSet, m
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.search.alignment import unit_spans
+from asrcore.search.trellis import distinct
 from asrcore.training.data import Data, Part, stay_probabilities
 from asrcore.training.flat_start import monophone_tree
 from asrcore.training.settings import TrainSettings
@@ -22,8 +23,8 @@ from asrcore.training.settings import TrainSettings
 def retie(model: Model, data: Data, settings: TrainSettings, tied_states: int) -> tuple[Model, Data]:
     """The alignments keep their times, and take the new tree's states."""
     phones, dimension = model.tree.phones, model.front_end.dimension
-    keys = _distinct(
-        np.concatenate(map_locally(lambda part: _distinct(_context_keys(part.alignment, len(phones))), data))
+    keys = distinct(
+        np.concatenate(map_locally(lambda part: distinct(_context_keys(part.alignment, len(phones))), data))
     )
     moments = np.zeros((len(keys), 1 + 2 * dimension))
     for seen, statistics in map_batches(partial(_context_statistics, model), data, "Counting contexts"):
@@ -75,14 +76,8 @@ def _context_keys(alignment: BatchAlignment, phone_count: int) -> np.ndarray:
     return np.where(steps >= 0, of_frame * phone_count * POSITIONS * MOST_STATES + steps, -1)
 
 
-def _distinct(keys: np.ndarray) -> np.ndarray:
-    """In order, and without -1. Sorting is many times as quick as the hashing of `np.unique`."""
-    ordered = np.sort(keys)
-    return ordered[np.diff(ordered, prepend=-1) > 0]
-
-
 def _context_statistics(model: Model, part: Part) -> tuple[np.ndarray, Statistics]:
     frame_keys = _context_keys(part.alignment, len(model.tree.phones))
-    keys = _distinct(frame_keys)
+    keys = distinct(frame_keys)
     classes = np.where(frame_keys >= 0, np.searchsorted(keys, frame_keys), -1)
     return keys, class_statistics(part.frames(model), classes, len(keys))

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from scipy.cluster.hierarchy import linkage
 
 from asrcore.acoustic.tree import ASKS, CENTRE, LEAF, LEFT, POSITION, QUESTION, RIGHT, Tree
 from asrcore.estimation.statistics import class_statistics
-from asrcore.estimation.tying import Contexts, _ward_clusters, grow_tree, learn_questions
+from asrcore.estimation.tying import Contexts, grow_tree, learn_questions
 from asrcore.phones import LAST, PhoneSet
 from asrcore.textbook.tying import best_question
 
@@ -39,14 +38,6 @@ def test_the_first_split_is_the_planted_one(asks, members, dimension):
     planted = np.isin(contexts.values[own, asks], members)
     assert len(set(zip(state_of[own], planted, strict=True))) == len(set(state_of[own])) == 2
     assert (tree.phone_of_state[state_of] == contexts.values[:, CENTRE]).all()
-
-
-def test_clusters_are_those_of_scipy():
-    points, single = np.random.default_rng(0).normal(size=(40, 6)), np.eye(40, dtype=bool)
-    expected = list(single)
-    for one, other in linkage(points, "ward")[:-1, :2].astype(int):
-        expected.append(expected[one] | expected[other])
-    np.testing.assert_array_equal(list(_ward_clusters(points, single)), expected[40:])
 
 
 def test_the_question_is_the_textbooks():
