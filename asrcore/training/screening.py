@@ -17,6 +17,7 @@ from asrcore.training.data import Data, Part, frame_count
 _REMEDY = "Check that each transcript belongs to its audio, and that the audio is whole."
 _YARDSTICK_FRAMES = 100_000
 _BENEFIT_OF_DOUBT = 1.15  # the model was trained on the yardstick, and not on the suspects
+_ONE_WORD = 1.25  # likewise: the misfit of so few frames varies more
 
 
 def screened(model: Model, data: Data) -> tuple[Data, list[Problem]]:
@@ -53,7 +54,8 @@ def reconsidered(
         own, alignment = dict(part.transcripts), part.alignment.copy()
         for index, value in hearing.misfits.items():
             id = part.batch.utterances[index].id
-            if value <= limit and (found := hearing.alignment.of(index, suspects[id])):
+            allowed = limit * (_ONE_WORD if len(suspects[id]) == 1 else 1)
+            if value <= allowed and (found := hearing.alignment.of(index, suspects[id])):
                 own[id] = suspects[id]
                 alignment.put(index, found, hearing.alignment.log_likelihoods[index])
             else:
