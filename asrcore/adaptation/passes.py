@@ -121,7 +121,7 @@ def _statistics(model: Model, speaker: str, full: bool, aligned: Aligned) -> lis
     groups = list(hear(model, batch))
     gaussians = [group.acoustics.gaussians for group in groups]
     kinds = {each: kind for kind, each in enumerate(dict.fromkeys(gaussians))}
-    kind_of = np.repeat([kinds[each] for each in gaussians], [group.rows.stop - group.rows.start for group in groups])
+    kind_of = np.repeat([kinds[each] for each in gaussians], [group.frame_count for group in groups])
     views = (groups[0].plain.values, groups[0].frames.values)
     parts = [
         gaussian_shares(each, views[1], posteriors.where(kind_of[posteriors.frames] == kind))
