@@ -23,20 +23,33 @@ log = logging.getLogger(__name__)
 @contextlib.contextmanager
 def on_cluster(address: str) -> Iterator[None]:
     """Inside this block, every verb works on the dask scheduler at `address`, with the same results as on threads."""
-    try:
-        import distributed
-    except ImportError:
-        raise UserError("a scheduler needs dask", "Install it: pip install 'asrcore[cluster]'.") from None
-    try:
-        client = distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"no scheduler at {address}: {error}", "Give the address that `dask scheduler` prints."
-        ) from None
+    client = _connected(address)
     with client, running_on(Workers(functools.partial(_map, client), is_cluster=True)):
         if not client.nthreads():
             log.info("Waiting for a worker to join %s", address)
         yield
+
+
+def _connected(address: str) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise UserError("a scheduler needs dask", "Install it: pip install 'asrcore[cluster]'.") from None
+
+    class Client(distributed.Client):
+        def start(self, **options: Any) -> None:
+            try:
+                super().start(**options)
+            except BaseException:
+                # Left to the garbage collector, it may be closed while the next client starts, and block that one.
+                self.close()
+                raise
+
+    try:
+        return Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        remedy = "Give the address that `dask scheduler` prints."
+        raise UserError(f"no scheduler at {address}: {error}", remedy) from None
 
 
 def _map(client: Any, function: Callable[[Any], Any], batches: Sequence[Any]) -> Iterator[Any]:

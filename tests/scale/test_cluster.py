@@ -1,5 +1,6 @@
 """A real scheduler, and two worker processes on loopback."""
 
+import gc
 import logging
 import os
 import signal
@@ -57,11 +58,18 @@ def test_tasks_run_on_the_workers_in_order_and_share_one_copy_of_the_function(cl
     assert counts.count(1) == len(set(pids))
 
 
-def test_a_mistake_on_a_worker_or_in_the_address_is_a_users_error(cluster):
+def test_a_mistake_on_a_worker_is_a_users_error(cluster):
     with pytest.raises(asrcore.UserError, match="cannot be read"), asrcore.on_cluster(cluster[0]):
         list(map_batches(asrcore.read_lexicon, ["absent", "missing"]))
+
+
+def test_a_wrong_address_is_a_users_error_and_leaves_nothing_that_blocks_the_right_one(cluster, monkeypatch):
     with pytest.raises(asrcore.UserError, match="no scheduler"), asrcore.on_cluster("nonsense://127.0.0.1:1"):
         pass
+    run = threading.Thread.run
+    monkeypatch.setattr(threading.Thread, "run", lambda thread: (gc.collect(), run(thread)))
+    with asrcore.on_cluster(cluster[0]):
+        assert list(map_batches(abs, [-1, -2])) == [1, 2]
 
 
 def test_commands_give_what_they_give_on_threads(cluster, demo, plain_model, tmp_path, monkeypatch):
