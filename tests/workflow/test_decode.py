@@ -116,7 +116,7 @@ def test_any_id_gets_a_file_name_of_its_own():
     assert names["北京"] == "北京"
 
 
-def test_the_best_path_of_an_slf_file_is_the_answer(plain_model, queries, tmp_path):
+def test_an_slf_file_keeps_the_rules_of_htk_and_its_best_path_is_the_answer(plain_model, queries, tmp_path):
     results = asrcore.decode(plain_model, queries[:10], out=tmp_path, lattices=True, lm_weight=11, word_penalty=1)
     for id, result in results.items():
         lines = (tmp_path / "lattices" / f"{id}.slf").read_text().splitlines()
@@ -124,6 +124,9 @@ def test_the_best_path_of_an_slf_file_is_the_answer(plain_model, queries, tmp_pa
         header, best = rows[2] | rows[3], {0: (0.0, [])}
         links = [row for row in rows if "J" in row]
         assert (header["lmscale"], header["wdpenalty"], header["L"]) == ("11", "-11", str(len(links)))
+        sources, targets = ({link[end] for link in links} for end in "SE")
+        assert len(sources) == len(targets) == int(header["N"]) - 1  # one start and one end
+        assert len({(link["E"], link["W"]) for link in links}) == len(targets)  # one word a node
         for link in links:
             (score, words), new = best[int(link["S"])], [link["W"]] * (link["W"] != "!NULL")
             path = score + float(link["a"]) + 11 * float(link["l"]) - 11 * len(new), words + new
