@@ -19,7 +19,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from charset_normalizer import from_bytes
 
 from asrcore.errors import UserError
 
@@ -29,6 +29,7 @@ MAX_TEXT_BYTES = 1 << 30  # once unpacked
 MAX_LINE_CHARACTERS = 1_000_000  # an hour of speech is about 60,000
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "cp1252"]
+_CHINESE = re.compile(rb"[\xb0-\xd7](?<![A-Za-z].)[\xa1-\xfe](?![A-Za-z])")  # common in GBK, not in a Latin word
 _UNPACKERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"\xfd7zXZ\0": lzma.open, b"BZh": bz2.open}
 _SAVE_AS_TEXT = "Save it as plain text (or CSV) in UTF-8."
 _MAX_TITLE_ROWS = 20
@@ -45,13 +46,12 @@ def plain_suffix(path: Path) -> str:
 
 def read_text(path: PathLike) -> str:
     """The text of a file that may be compressed, with "\\n" line ends and composed accents."""
-    readings = charset_normalizer.from_bytes(
-        _read_bytes(path), cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
-    )
+    data = _read_bytes(path)
+    readings = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     # The library's ranking expects prose, and would take a UTF-8 lexicon in IPA for Chinese.
     best = min(readings, key=lambda reading: "utf_8" not in reading.could_be_from_charset, default=None)
-    if best is None or "\0" in str(best):
-        raise UserError("this is not text in an encoding that can be read", _SAVE_AS_TEXT, path)
+    if best is None or "\0" in str(best) or best.encoding == ("cp1252" if _CHINESE.search(data) else "gb18030"):
+        raise UserError("this is not text, or its encoding cannot be told for sure", _SAVE_AS_TEXT, path)
     return unicodedata.normalize("NFC", str(best).replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
 
 
@@ -71,12 +71,12 @@ def _read_bytes(path: PathLike) -> bytearray:
     return data
 
 
-def read_lines(path: PathLike) -> Iterator[tuple[int, str]]:
-    """Each line that is not blank, stripped, with its number."""
+def read_lines(path: PathLike, spaces: str | None = None) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped of `spaces` or of any kind of space, with its number."""
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise UserError(f"the line has more than {MAX_LINE_CHARACTERS:,} characters", "Split it.", path, number)
-        if stripped := line.strip():
+        if stripped := line.strip(spaces):
             yield number, stripped
 
 

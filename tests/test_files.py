@@ -45,6 +45,21 @@ def test_utf8_that_is_also_valid_gbk_stays_utf8(saved, text):
     assert read_text(saved(text)) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *[(text, "cp1252") for text in ("Août", "u1 déc\nu2 Tamoul", "Tänään T AE N", "ação", "Müller\nKöln\nStraße")],
+        *[(text, "gbk") for text in ("五\n六", "u1 请安装", "u1 時間", "好 h ao")],
+    ],
+)
+def test_a_few_words_that_fit_two_encodings_are_read_right_or_refused(saved, text, encoding):
+    try:
+        outcome = read_text(saved(text.encode(encoding)))
+    except UserError as error:
+        outcome = error.cause
+    assert outcome in (text, "this is not text, or its encoding cannot be told for sure")
+
+
 def test_lines_keep_their_numbers(saved):
     assert list(read_lines(saved("\n a b\u3000\n\xa0\nc"))) == [(2, "a b"), (4, "c")]
 
