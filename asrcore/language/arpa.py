@@ -21,6 +21,8 @@ from asrcore.text import word_key
 logger = logging.getLogger(__name__)
 
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,15})", re.IGNORECASE)
+_SPACES = " \t"  # To SRILM and KenLM, a no-break or ideographic space is a letter like any other.
+_FIELD = re.compile(f"[^{_SPACES}]+")
 _IRSTLM_FORMATS = ("iARPA", "qARPA")  # laid out as ARPA is, with numbers that mean something else
 _LN10 = np.log(10.0)
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
@@ -39,7 +41,8 @@ def write_arpa(model: NGramModel, path: str | PathLike[str]) -> None:
 
 def _arpa_lines(model: NGramModel) -> Iterator[str]:
     tables, words = model.tables(), np.array(model.words, object)
-    if tables[-1].backoff_cost.any():  # readers ignore the back-off weights of the highest order
+    # Readers ignore the back-off weights of the highest order, and KenLM refuses a file with only one order.
+    if tables[-1].backoff_cost.any() or model.order == 1:
         tables.append(Table(np.zeros((0, model.order + 1), int), np.zeros(0), np.zeros(0)))
     yield "\\data\\\n"
     yield from (f"ngram {order}={len(table.cost)}\n" for order, table in enumerate(tables, 1))
@@ -58,14 +61,14 @@ class _Vocabulary(dict[str, int]):
         self.ids = {marker: index for index, marker in enumerate(MARKERS)}
 
     def __missing__(self, word: str) -> int:
-        key = word.lower() if word.lower() in MARKERS else word_key(word) or word
+        key = word.lower() if word.lower() in MARKERS else "".join(word_key(word).split()) or word
         self[word] = self.ids.setdefault(key, len(self.ids))
         return self[word]
 
 
 class _Reader:
     def __init__(self, path: str | PathLike[str]) -> None:
-        self.path, self.lines = path, read_lines(path)
+        self.path, self.lines = path, read_lines(path, _SPACES)
         self.number: int | None = None
         self.line = ""
 
@@ -128,7 +131,7 @@ class _Reader:
             if line[0] == "\\":
                 self.line = line
                 return
-            fields = line.split()
+            fields = line.split() if line.isascii() else _FIELD.findall(line)
             try:
                 log, backoff = float(fields[0]), 0.0 if len(fields) == stop else float(fields[stop])
                 if not (log < 0.01 and backoff < 1e30) or len(fields) > stop + 1:  # some tools round log 1 upward

@@ -82,6 +82,20 @@ def test_a_defect_is_reported_with_its_line(read, old, new, cause, line):
     assert caught.value.line == line
 
 
+def test_only_spaces_and_tabs_part_fields(read, tmp_path):
+    model = read(CLEAN.replace("yes", "10\xa0000").replace("no", "\u3000"))
+    write_arpa(model, tmp_path / "again")
+    for each in (model, read_arpa(tmp_path / "again")):
+        assert each.vocabulary == ("10000", "\u3000")
+        assert each.costs(each.encode([each.vocabulary])).sum() == pytest.approx(math.log(10) * (0.1 + 0.2 + 0.3))
+
+
+def test_unigrams_are_written_with_the_empty_second_order_that_kenlm_needs(tmp_path):
+    write_arpa(estimate([["yes"], ["no"]], 1), tmp_path / "lm")
+    assert "ngram 2=0\n" in (tmp_path / "lm").read_text()
+    assert read_arpa(tmp_path / "lm").order == 1
+
+
 def random_ngrams(generator, order):
     """Any subset of n-grams: histories and suffixes may be missing, as after careless pruning."""
     ngrams = {}
