@@ -19,6 +19,8 @@ _PLACEHOLDER_SIZE = 0x7F000000  # a program that writes to a pipe declares about
 _MISSING_SECONDS = 0.1  # some writers count the header as samples
 _MAX_CHUNKS = 100
 _MAX_OGG_PAGE = 65307
+_OGG_STREAM_START = b"OggS\0\2"  # a page with the flag that marks the first of its stream
+_SCAN_BYTES = 1 << 18
 _LONGEST_MP3_TAIL = 2048  # bytes that may be left over: a frame and a tag
 # Where AIFF, AU, RF64 and Wave64 headers give the length of the file, near enough.
 _LENGTH_FIELDS = {b"FORM": ">4xI", b".snd": ">8xI", b"RF64": "<20xQ", b"riff": "<16xQ"}
@@ -82,7 +84,7 @@ def inspect_header(path: Path) -> Findings:
         if head[:4] == b"RIFF":
             return _inspect_wav(file, size)
         if head[:4] == b"OggS":
-            return _inspect_ogg(file, size, head, path)
+            return _inspect_ogg(file, size, path)
         if re.match(rb"ID3|\xff[\xe2\xe3\xf2\xf3\xfa\xfb]", head):
             return _inspect_mp3(file, size, head)
     if head.startswith(b"NIST_1A"):
@@ -124,15 +126,14 @@ def _starts_metadata(data: bytes, remaining: int) -> bool:
     return chunk is not None and (chunk[1] is not None or int.from_bytes(chunk[2], "little") <= remaining)
 
 
-def _inspect_ogg(file: BinaryIO, size: int, head: bytes, path: Path) -> Findings:
-    """An Ogg page has its stream's serial number at byte 14, and from byte 26 the count and sizes of its parts."""
+def _inspect_ogg(file: BinaryIO, size: int, path: Path) -> Findings:
+    """From byte 26, an Ogg page has the count and sizes of its parts."""
+    blocks = (_read_at(file, start, _SCAN_BYTES + len(_OGG_STREAM_START)) for start in range(1, size, _SCAN_BYTES))
+    if any(_OGG_STREAM_START in block for block in blocks):  # Joined streams may share a serial number.
+        raise UserError("this Ogg file joins several streams, and only the first would be read", CONVERT, path)
     tail = _read_at(file, max(size - _MAX_OGG_PAGE, 0), _MAX_OGG_PAGE)
     page = tail[max(tail.rfind(b"OggS\0"), 0) :]
-    if len(page) < 27:
-        return Findings(truncated=True)
-    if page[14:18] != head[14:18]:
-        raise UserError("this Ogg file joins several streams, and only the first would be read", CONVERT, path)
-    return Findings(truncated=len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]))
+    return Findings(truncated=len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]]))
 
 
 def _inspect_sphere(size: int, head: bytes, path: Path) -> Findings:

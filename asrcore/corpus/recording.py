@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from asrcore.corpus.headers import CONVERT, RepairedFile, inspect_header
+from asrcore.corpus.headers import CONVERT, Findings, RepairedFile, inspect_header
 from asrcore.corpus.stored import holds_features
 from asrcore.errors import UserError
 
@@ -33,6 +33,7 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
     def __init__(self, path: Path) -> None:
         self.path = path
         self._resources = contextlib.ExitStack()
+        self._findings = _inspect(path)
         self._open()
         self.rate: int = self._file.samplerate
         if self.rate not in _RATES or self._file.format == "RAW":  # libsndfile takes any .au or .vox for raw samples
@@ -44,18 +45,13 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
 
     def _open(self) -> None:
         self._resources.close()
-        if holds_features(self.path):
-            raise UserError("holds features, and this needs audio", "Give the recordings instead.", self.path)
+        repair = self._findings.repair
+        name = str(self.path) if os.name == "nt" else os.fsencode(self.path)
         try:
-            if not self.path.is_file():
-                raise UserError("there is no such file", "Correct the path.", self.path)
-            self._findings = inspect_header(self.path)
-            repair = self._findings.repair
-            name = str(self.path) if os.name == "nt" else os.fsencode(self.path)
             source = self._resources.enter_context(RepairedFile(self.path, repair)) if repair else name
             self._source, self._file = source, self._resources.enter_context(_Stream(source))
         except OSError as error:
-            raise UserError(f"cannot be read: {error.strerror}", "Check its permissions.", self.path) from None
+            raise _unreadable(self.path, error) from None
         except (soundfile.SoundFileError, TypeError):  # soundfile wants to be told the rate of a .raw file
             self._resources.close()
             if self.path.stat().st_size == 0:
@@ -133,3 +129,18 @@ class Recording(contextlib.AbstractContextManager["Recording"]):
                 self._position = self._file.seek(min(first - _WARM_UP_SECONDS * self.rate, self._file.frames - near))
         for _ in self._read(first - self._position):
             pass
+
+
+def _inspect(path: Path) -> Findings:
+    if holds_features(path):
+        raise UserError("holds features, and this needs audio", "Give the recordings instead.", path)
+    try:
+        if not path.is_file():
+            raise UserError("there is no such file", "Correct the path.", path)
+        return inspect_header(path)
+    except OSError as error:
+        raise _unreadable(path, error) from None
+
+
+def _unreadable(path: Path, error: OSError) -> UserError:
+    return UserError(f"cannot be read: {error.strerror}", "Check its permissions.", path)

@@ -168,6 +168,8 @@ def test_each_bad_file_is_listed_with_its_reason_and_the_rest_go_on(save, tmp_pa
         (raw("a.sph", sphere), "shorten-compressed SPHERE Convert it with `sph2pipe"),
         (raw("a.m4a", b"\0\0\0\x20ftypM4A "), "M4A"),
         (edit(save("joined.ogg"), lambda data: data + save("other.ogg").read_bytes()), "several streams"),
+        (edit(save("twice.ogg"), lambda data: data + data), "several streams"),
+        (edit(save("twice.opus", format="OGG", subtype="OPUS"), lambda data: data + data), "several streams"),
         *[
             (edit(save(f"cut.{kind}", noise), lambda data: data[:-3000]), "truncated")
             for kind in ("ogg", "flac", "mp3", "aiff", "au", "rf64", "w64")
