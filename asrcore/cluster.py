@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import pickle
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from pathlib import Path
@@ -18,6 +19,8 @@ from asrcore.errors import UserError
 from asrcore.parallel import Workers, in_order, running_on
 
 log = logging.getLogger(__name__)
+
+_unpacking = threading.Lock()  # or each thread of a worker would miss the cache and read its own copy of the model
 
 
 @contextlib.contextmanager
@@ -68,14 +71,20 @@ def _map(client: Any, function: Callable[[Any], Any], batches: Sequence[Any]) ->
         try:
             threads = sum(client.nthreads().values())
             yield from map(pickle.loads, in_order(submit, batches, ahead=2 * max(threads, 2)))
-        except (KilledWorker, CancelledError) as error:
-            raise UserError(f"the cluster failed: {error}", "See its logs, and run the command again.") from None
+        except Exception as error:
+            is_lost = client.status != "running"  # and then its methods raise errors of all kinds
+            if not is_lost and not isinstance(error, KilledWorker | CancelledError):
+                raise
+            cause = "the connection to its scheduler was lost" if is_lost else error
+            raise UserError(f"the cluster failed: {cause}", "See its logs, and run the command again.") from None
 
 
 def _run(parcel: str, cache: str, batch: bytes) -> bytes:
     """One task, on a worker."""
     os.environ["ASRCORE_CACHE"] = cache
-    return _packed(_unpacked_function(parcel)(pickle.loads(batch)))
+    with _unpacking:
+        function = _unpacked_function(parcel)
+    return _packed(function(pickle.loads(batch)))
 
 
 @functools.lru_cache(maxsize=1)

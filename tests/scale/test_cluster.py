@@ -72,6 +72,18 @@ def test_a_wrong_address_is_a_users_error_and_leaves_nothing_that_blocks_the_rig
         assert list(map_batches(abs, [-1, -2])) == [1, 2]
 
 
+def test_a_scheduler_that_stops_between_two_passes_is_a_users_error():
+    options = {"n_workers": 0, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "1s"}),
+        distributed.LocalCluster(**options, silence_logs=logging.CRITICAL) as local,
+        asrcore.on_cluster(local.scheduler_address),
+    ):
+        local.close()
+        with pytest.raises(asrcore.UserError, match="scheduler was lost"):
+            list(map_batches(abs, [-1, -2]))
+
+
 def test_commands_give_what_they_give_on_threads(cluster, demo, plain_model, tmp_path, monkeypatch):
     monkeypatch.chdir(demo)
     asrcore.save_model(plain_model, tmp_path / "model")
