@@ -1,11 +1,13 @@
-"""Corpora listed in one table: CSV, TSV and JSON manifests, Common Voice and LJSpeech."""
+"""Corpora listed in one table: CSV, TSV and JSON manifests, such as those of Common Voice."""
 
 import json
 import logging
+import os
 from pathlib import Path
 
 from asrcore.corpus.entries import channel_number, id_from_name, ids_from_paths, keyed, locate, seconds, span, values
 from asrcore.corpus.folders import find_audio
+from asrcore.corpus.ljspeech import read_ljspeech
 from asrcore.corpus.model import Utterance
 from asrcore.corpus.numbers import decimal_mark
 from asrcore.errors import UserError
@@ -26,6 +28,7 @@ _OTHER_NAMES = {
     "start": "start_time begin offset",
     "end": "end_time stop",
 }
+_AUDIO_FOLDERS = ("clips", "wavs", "wav", "audio", "audios")
 _TIMES = ("start", "end", "duration")
 _ALIASES = {alias: name for name, aliases in _OTHER_NAMES.items() for alias in aliases.split()}
 
@@ -35,7 +38,7 @@ def read_manifest(path: Path) -> list[Utterance]:
     try:
         rows = _read_rows(path, "audio")
     except MissingColumns:
-        if path.name == "metadata.csv" and (utterances := _read_ljspeech(path)):
+        if path.name == "metadata.csv" and (utterances := read_ljspeech(path)):
             return utterances
         raise
     if rows and not any("text" in row for _, row in rows):
@@ -45,8 +48,7 @@ def read_manifest(path: Path) -> list[Utterance]:
     for number, row in rows:
         if not row.get("audio"):
             raise UserError("the row names no audio file", "Fill it in, or delete the row.", path, number)
-    folders = [path.parent, *(path.parent / name for name in ("clips", "wavs", "wav", "audio")), Path.cwd()]
-    audio = locate([row["audio"] for _, row in rows], folders)
+    audio = _audio_paths([row["audio"] for _, row in rows], path)
     mark = decimal_mark(row.get(time, "") for _, row in rows for time in _TIMES)
     utterances = [_utterance(*each, mark, path) for each in zip(rows, audio, ids_from_paths(audio), strict=True)]
     keyed(((number, each.id, each) for (number, _), each in zip(rows, utterances, strict=True)), path)
@@ -60,6 +62,15 @@ def read_manifest_transcripts(path: Path) -> dict[str, str]:
     except MissingColumns:
         rows = _read_rows(path, "id", "text")
         return values(keyed(((at, id_from_name(row.get("id", "")), row.get("text", "")) for at, row in rows), path))
+
+
+def _audio_paths(names: list[str], manifest: Path) -> list[Path]:
+    """Names may lack their suffix, as in Common Voice's release of February 2019."""
+    subfolders = [manifest.parent / name for name in (*_AUDIO_FOLDERS, manifest.stem)]
+    paths = locate(names, [manifest.parent, *subfolders, Path.cwd()])
+    if any(path.suffix or os.path.exists(path) for path in paths):  # noqa: PTH110  (it never raises)
+        return paths
+    return find_audio(next(filter(Path.is_dir, subfolders), manifest.parent), names)
 
 
 def _utterance(numbered: Row, audio: Path, name: str, mark: str, path: Path) -> Utterance:
@@ -118,21 +129,3 @@ def _json_row(record: object, path: Path, line: int) -> dict[str, str]:
         if isinstance(value, str):
             row[name] = value.encode(errors="replace").decode().strip()  # JSON can spell half a character
     return row
-
-
-def _read_ljspeech(path: Path) -> list[Utterance]:
-    """Lines of `id|text|text with its numbers spelt out`, with no header, read by one speaker."""
-    lines = [(number, [cell.strip() for cell in line.split("|")]) for number, line in read_lines(path)]
-    if all(len(cells) == 1 for _, cells in lines):
-        return []
-    for number, cells in lines:
-        if len(cells) not in (2, 3):
-            raise UserError("this is not a line of LJSpeech", "Write `id|text|normalised text`.", path, number)
-    entries = ((at, cells[0].removesuffix(".wav"), cells[-1] or cells[1]) for at, cells in lines if cells[0])
-    texts = values(keyed(entries, path))
-    folder = path.parent / "wavs" if (path.parent / "wavs").is_dir() else path.parent
-    speaker = id_from_name(path.parent.name)
-    return [
-        Utterance(id_from_name(name), audio, speaker=speaker, text=text or None)
-        for (name, text), audio in zip(texts.items(), find_audio(folder, list(texts)), strict=True)
-    ]

@@ -94,16 +94,21 @@ def _read_directory(root: Path, allow_pipes: bool, text: bool) -> list[Utterance
     for listing in (root / "wav.scp", root / "feats.scp"):
         if listing.exists():
             return read_kaldi_directory(listing, allow_pipes, text)
-    if (root / "validated.tsv").exists():  # Common Voice, whose other tables are parts of this one or rejects
-        return read_manifest(root / "validated.tsv")
+    if tables := sorted(filter(_is_common_voice, root.glob("*.tsv"))):
+        return [utterance for table in tables for utterance in read_manifest(table)]
     files = list(files_under(root))
-    if inner := [str(path.parent) for path in files if path.name in ("wav.scp", "validated.tsv")]:
+    if inner := [str(path.parent) for path in files if path.name == "wav.scp" or _is_common_voice(path)]:
         raise UserError("this folder holds corpora but is not one", f"Give one of them: {some_of(inner)}.", root)
     if parts := [path for path in files if path.suffix == ".fileids"]:
         if len(parts) > 1:
             log.warning("Reading all of %s. For one part, give its file.", some_of([str(path) for path in parts]))
         return list({utterance: None for path in parts for utterance in read_sphinx(path, text)})
     return _read_own_manifest(root, files) or read_folder(root, files, text)
+
+
+def _is_common_voice(path: Path) -> bool:
+    """The main table of scripted or of spontaneous speech. Those beside it are parts of it, or rejects."""
+    return path.name == "validated.tsv" or (path.name.startswith("ss-corpus-") and path.suffix == ".tsv")
 
 
 def _read_own_manifest(root: Path, files: list[Path]) -> list[Utterance]:

@@ -44,6 +44,18 @@ LAYOUTS = {
         f"clips/{A}.mp3": "",
         f"clips/{B}.mp3": "",
     },
+    "common voice of 2019": {
+        "validated.tsv": f"client_id\tpath\tsentence\nann\t{A}\tun café\nbo\t{B}\tno\n",
+        f"clips/{A}.mp3": "",
+        f"clips/{B}.mp3": "",
+    },
+    "spontaneous common voice": {
+        "ss-corpus-fr.tsv": "client_id\taudio_id\taudio_file\tprompt\ttranscription\n"
+        f"ann\t1\t{A}.mp3\tQuoi ?\tun café\nbo\t2\t{B}.mp3\tQuoi ?\tno\n",
+        "ss-reported-audios-fr.tsv": "client_id\taudio_file\treason\nx\tbad.mp3\tother\n",
+        "ss-corpus-fr.qa-summary.json": "{}",
+        **{f"audios/{name}.mp3": "" for name in (A, B, "bad")},
+    },
     "ljspeech": {"metadata.csv": f"{A}|1 café|un café\n{B}|no|\n"} | {f"wavs/{name}": "" for name in FLAT},
     "csv": {"list.csv": f"Calls;;\n\nFile Name;Speaker;Transcript\n{A}.wav;ann;un café\n;;\n{B}.wav;bo;no\n"} | FLAT,
     "jsonl": {"list.jsonl": "\n".join(map(json.dumps, RECORDS))} | FLAT,
@@ -111,6 +123,30 @@ def test_manifest_rows_may_be_segments(tmp_path):
     audio = tmp_path / "sub" / "r.wav"
     expected = [Utterance("r-00000000", audio, 0, 1.5, text="yes"), Utterance("r-00002000", audio, 2, 3)]
     assert list(read_corpus(tmp_path / "m.csv")) == expected
+
+
+@pytest.mark.parametrize("folder", ["cv-valid-dev", "cv-valid-dev/cv-valid-dev"])
+def test_common_voice_of_2017(tmp_path, folder):
+    make(tmp_path, {"cv-valid-dev.csv": "filename,text,duration\ncv-valid-dev/s-0.mp3,yes,", f"{folder}/s-0.mp3": ""})
+    expected = Utterance("s-0", tmp_path / folder / "s-0.mp3", text="yes")
+    assert list(read_corpus(tmp_path / "cv-valid-dev.csv")) == [expected]
+
+
+@pytest.mark.parametrize("name", ["a", "a.flac", "wavs/a.flac"])
+def test_ljspeech_ids_may_be_file_names_and_quotation_marks_are_text(tmp_path, name):
+    make(tmp_path, {"metadata.csv": f'{name}|"No. 1|"Number one\nb|so"|so"', "wavs/a.flac": ""})
+    corpus = read_corpus(tmp_path)
+    assert (corpus[0].audio, corpus.transcripts()) == (tmp_path / "wavs/a.flac", {"a": '"Number one', "b": 'so"'})
+
+
+@pytest.mark.parametrize("form", ["{audio}|{speaker}|{text}\n", "{audio}|{text}|{speaker}\n"])
+def test_a_column_of_speakers_in_ljspeech_must_be_named(tmp_path, form):
+    rows = "".join(form.format(audio=n, speaker=n % 2, text=f"take {n}") for n in range(5))
+    make(tmp_path, {"metadata.csv": rows, "wavs/0.wav": ""})
+    with pytest.raises(UserError, match="Name them in a first line"):
+        read_corpus(tmp_path)
+    make(tmp_path, {"metadata.csv": form.format(audio="audio", speaker="speaker", text="text") + rows})
+    assert read_corpus(tmp_path)[0] == Utterance("0", tmp_path / "wavs/0.wav", speaker="0", text="take 0")
 
 
 def test_other_times_show_that_a_comma_is_decimal(tmp_path):
