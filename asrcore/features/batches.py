@@ -4,7 +4,7 @@ import itertools
 import json
 import math
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from asrcore.corpus.model import Corpus, Problem, Utterance
 from asrcore.corpus.stored import holds_features, read_stored
 from asrcore.errors import UserError
 from asrcore.features.extract import static_features
+from asrcore.features.gaps import Gaps, without_gaps
 from asrcore.features.settings import FeatureSettings
 from asrcore.parallel import map_batches
 
@@ -43,7 +44,7 @@ class Frames(NamedTuple):
 class Batch:
     """Utterances in groups that share a cepstral mean and a transform: a few minutes of one speaker, or one utterance.
 
-    An utterance that could not be read has no frames.
+    An utterance that could not be read has no frames. Nor has digital silence, unless there is nothing else.
     """
 
     utterances: tuple[Utterance, ...]
@@ -53,12 +54,14 @@ class Batch:
     speed: float = 1.0  # the audio is played this much faster, to vary training data
     transforms: tuple[np.ndarray | None, ...] | None = None  # each group's fMLLR, (D, D + 1), once estimated
     held: Frames | None = field(default=None, repr=False)  # the features, if they are kept at hand
+    gaps: Mapping[str, Gaps] = field(default_factory=dict, repr=False)  # by id: where digital silence was cut out
 
     @classmethod
     def from_samples(cls, samples: np.ndarray, settings: FeatureSettings, speaker: str | None = None) -> "Batch":
+        samples, gaps = without_gaps(samples, settings)
         values = static_features(samples, settings)
         held = Frames(values, np.array([0, len(values)]))
-        return cls((Utterance("", Path(), speaker=speaker),), (range(1),), settings, held=held)
+        return cls((Utterance("", Path(), speaker=speaker),), (range(1),), settings, held=held, gaps={"": gaps})
 
     def static(self) -> Frames:
         """The front end's first step, computed once."""
@@ -85,7 +88,8 @@ class Batch:
 
     def _extract(self) -> Arrays:
         parts, problems, settings = [], [], self.settings
-        for utterance, frames in self._stored() if settings.kind == "stored" else self._computed():
+        gaps: dict[str, Gaps] = {}
+        for utterance, frames in self._stored() if settings.kind == "stored" else self._computed(gaps):
             if isinstance(frames, Problem):
                 problems.append(frames)
                 parts.append(np.zeros((0, settings.columns), np.float32))
@@ -94,13 +98,14 @@ class Batch:
             if not len(parts[-1]):
                 problems.append(Problem(utterance.id, "the audio is shorter than one frame"))
         offsets = np.cumsum([0, *map(len, parts)])
-        listed = np.frombuffer(json.dumps(problems).encode(), np.uint8)
-        return {"values": np.concatenate(parts), "offsets": offsets, "problems": listed}
+        notes = {"problems": _packed(problems), "gaps": _packed(gaps)}
+        return {"values": np.concatenate(parts), "offsets": offsets, **notes}
 
-    def _computed(self) -> Iterator[tuple[Utterance, np.ndarray | Problem]]:
+    def _computed(self, gaps: dict[str, Gaps]) -> Iterator[tuple[Utterance, np.ndarray | Problem]]:
         for utterance, result in read_many(self.utterances, self.settings.sample_rate):
             if not isinstance(result, Problem):
-                result = static_features(_sped_up(result, self.speed), self.settings)
+                samples, gaps[utterance.id] = without_gaps(result, self.settings)
+                result = static_features(_sped_up(samples, self.speed), self.settings)
             yield utterance, result
 
     def _stored(self) -> Iterator[tuple[Utterance, np.ndarray | Problem]]:
@@ -149,8 +154,16 @@ def _prepare(batch: Batch) -> tuple[Batch, list[int], list[Problem]]:
         failed = tuple(utterance for utterance, length in zip(batch.utterances, lengths, strict=True) if not length)
         problems = _problems(replace(batch, utterances=failed)._extract()) if failed else []
         if problems == _problems(arrays):
-            return batch, lengths, problems
+            return replace(batch, gaps=_gaps(arrays)), lengths, problems
         batch = replace(batch, key=fingerprint(batch.key, problems))
+
+
+def _packed(value: object) -> np.ndarray:
+    return np.frombuffer(json.dumps(value).encode(), np.uint8)
+
+
+def _gaps(arrays: Arrays) -> dict[str, Gaps]:
+    return {id: tuple(map(tuple, gaps)) for id, gaps in json.loads(arrays["gaps"].tobytes()).items() if gaps}
 
 
 def _problems(arrays: Arrays) -> list[Problem]:

@@ -9,6 +9,7 @@ import numpy as np
 from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
 from asrcore.corpus.timed import Timed
 from asrcore.features.batches import Batch
+from asrcore.features.gaps import Gaps
 from asrcore.recognizer.decoder import Recognizer
 from asrcore.recognizer.results import Hypothesis, Result
 
@@ -32,6 +33,7 @@ class _StoredResult:
     words: tuple[Timed, ...]
     confidence: float
     complete: bool
+    gaps: Gaps
 
 
 def _batch_key(key: str, batch: Batch) -> str:

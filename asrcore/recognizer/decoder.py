@@ -93,6 +93,7 @@ class Recognizer:
                     trellis = search.run(graph, frames)
                     lattice, complete = Lattice.of(trellis, self.settings), trellis.complete
                 result = read_lattice(id, lattice, complete, self.model, self.grammar, nbest)
+                result = result.with_gaps(batch.gaps.get(id, ()))
                 results.append(replace(result, lattice=lattice) if lattices else result)
         return results
 

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from asrcore.corpus.timed import Timed
+from asrcore.features.gaps import Gaps, placed
 from asrcore.language.names import NameList
 from asrcore.recognizer.model import DecodeSettings, Grammar, Model
 from asrcore.scoring.calibration import logistic, logit
@@ -36,10 +37,14 @@ class Result:
     complete: bool  # False if no path reached the end of the grammar
     lattice: Lattice | None = None
     listed: float | None = None  # the probability that the query is on the name list, if that was asked
+    gaps: Gaps = ()  # digital silence, which the words' times count and the lattice's frames do not
 
     @property
     def text(self) -> str:
         return self.hypotheses[0].text
+
+    def with_gaps(self, gaps: Gaps) -> "Result":
+        return replace(self, words=tuple(placed(self.words, gaps, self.words)), gaps=gaps) if gaps else self
 
     def _repr_html_(self) -> str:
         from asrcore.tables import Sheet, as_html

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from asrcore.corpus.timed import Timed
 from asrcore.features.batches import Batch
+from asrcore.features.gaps import Gaps, placed
 from asrcore.phones import POSITIONS, SILENCE
 from asrcore.recognizer.aligner import Transcripts, align_batch
 from asrcore.recognizer.misfit import batch_misfits
@@ -39,13 +40,13 @@ def time_batch(model: Model, transcripts: Transcripts, rough: Container[str], ba
         aligned = align_batch(model, batch, transcripts, plain)
     misfits = batch_misfits(model, batch, aligned, plain, rough).tolist()
     return {
-        utterance.id: _timing(model, alignment, misfits[index])
+        utterance.id: _timing(model, alignment, misfits[index], batch.gaps.get(utterance.id, ()))
         for index, utterance in enumerate(batch.utterances)
         if (alignment := aligned.of(index, transcripts[utterance.id]))
     }
 
 
-def _timing(model: Model, alignment: Alignment, misfit: float) -> Timing:
+def _timing(model: Model, alignment: Alignment, misfit: float, gaps: Gaps) -> Timing:
     shift, names, spellings = model.front_end.settings.frame_shift, model.tree.phones.names, model.lexicon.spellings
 
     def timed(spans: Spans) -> list[tuple[int, float, float]]:
@@ -55,4 +56,5 @@ def _timing(model: Model, alignment: Alignment, misfit: float) -> Timing:
     spelt = [spellings.get(key, key) for key in alignment.words]
     words = [Timed(spelt[word], start, end) for word, start, end in timed(alignment.word_spans())]
     phones = [(unit // POSITIONS, start, end) for unit, start, end in timed(alignment.unit_spans())]
-    return Timing(words, [Timed(names[phone], start, end) for phone, start, end in phones if phone != SILENCE], misfit)
+    spoken = [Timed(names[phone], start, end) for phone, start, end in phones if phone != SILENCE]
+    return Timing(placed(words, gaps, words), placed(spoken, gaps, words), misfit)

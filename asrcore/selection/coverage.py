@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asrcore.features.gaps import model_time
 from asrcore.recognizer.results import Result
 from asrcore.selection.budget import Budget
 from asrcore.selection.evidence import Evidence
@@ -57,7 +58,8 @@ class Coverage(Selector):
             return {}
         doubt, shift = np.zeros(len(states)), evidence.model.front_end.settings.frame_shift
         for word, own in zip(result.words, self.word_doubts(result), strict=True):
-            doubt[round(word.start / shift) : round(word.end / shift)] = own
+            start, end = model_time(word.start, result.gaps), model_time(word.end, result.gaps)
+            doubt[round(start / shift) : round(end / shift)] = own
         amounts = np.bincount(states, doubt * evidence.model.tree.is_speech[states]) / self.enough_frames
         seen = np.flatnonzero(amounts)
         return dict(zip(seen.tolist(), amounts[seen].tolist(), strict=True))

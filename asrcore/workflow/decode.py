@@ -13,6 +13,7 @@ from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
 from asrcore.features.batches import Batch
+from asrcore.features.gaps import recording_times
 from asrcore.files import PathLike, write_text
 from asrcore.language.names import NameList
 from asrcore.language.ngram import NGramModel
@@ -141,12 +142,15 @@ class _Decoding:
         return with_rejections(self.recognizer.model, batch, results) if self.reject else results
 
     def _after_search(self, result: Result) -> Result:
-        model, lattice = self.recognizer.model, result.lattice
+        model, lattice, gaps = self.recognizer.model, result.lattice, result.gaps
         if lattice is None:
             return result
         if self.rescorer:
             lattice = self.rescorer(lattice, model.decoding)
             result = read_lattice(result.id, lattice, result.complete, model, self.recognizer.grammar, self.nbest)
+            result = result.with_gaps(gaps)
         if self.lattice_files:
+            shift = model.front_end.settings.frame_shift
+            lattice = replace(lattice, frames=(recording_times(lattice.frames * shift, gaps) / shift).round())
             write_text(self.lattice_files[result.id], slf_text(result.id, lattice, model))
         return replace(result, lattice=None)

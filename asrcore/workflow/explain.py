@@ -10,6 +10,7 @@ from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError
 from asrcore.estimation.statistics import Posteriors
 from asrcore.features.batches import Batch
+from asrcore.features.gaps import without_gaps
 from asrcore.files import PathLike
 from asrcore.parallel import workers
 from asrcore.recognizer.decoder import Recognizer
@@ -76,7 +77,7 @@ def _samples(utterance: Utterance, recognizer: Recognizer) -> np.ndarray:
     samples = read_audio(utterance, settings.sample_rate)
     if not settings.frame_count(len(samples)):
         raise UserError("the audio is shorter than one frame", path=utterance.audio)
-    return samples
+    return without_gaps(samples, settings)[0]  # as the model hears them
 
 
 def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
