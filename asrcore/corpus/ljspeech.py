@@ -15,7 +15,7 @@ def read_ljspeech(path: Path) -> list[Utterance]:
     if all(len(cells) == 1 for cells in rows.values()):
         return []
     _check_columns(rows, path)
-    entries = ((number, _bare_name(cells[0]), cells[-1] or cells[1]) for number, cells in rows.items() if cells[0])
+    entries = ((number, _bare_name(cells[0]), _text(cells)) for number, cells in rows.items() if cells[0])
     texts = values(keyed(entries, path))
     folder = path.parent / "wavs" if (path.parent / "wavs").is_dir() else path.parent
     speaker = id_from_name(path.parent.name)
@@ -28,15 +28,20 @@ def read_ljspeech(path: Path) -> list[Utterance]:
 def _check_columns(rows: dict[int, list[str]], path: Path) -> None:
     """Speech synthesisers use the same layout with a speaker before or after the text. Speakers repeat."""
     for number, cells in rows.items():
-        if len(cells) not in (2, 3):
+        if len(cells) < 2 or any(cells[3:]):
             raise UserError("this is not a line of LJSpeech", "Write `id|text|normalised text`.", path, number)
-    full = [cells for cells in rows.values() if len(cells) == 3 and all(cells)]
+    full = [cells for cells in rows.values() if len(cells) > 2 and all(cells[:3])]
     fewer, more = sorted(len({cells[column] for cells in full}) for column in (1, 2))
     if 2 * fewer < more:
         remedy = "Name them in a first line, such as `audio|speaker|text`."
         raise UserError("the last two columns are not two forms of one text, as LJSpeech's are", remedy, path)
 
 
+def _text(cells: list[str]) -> str:
+    return "".join(cells[2:]) or cells[1]
+
+
 def _bare_name(name: str) -> str:
-    """Copies of the layout often write the id a as a.wav or wavs/a.wav."""
+    """Copies of the layout often write the id a as "a", a.wav or wavs/a.wav."""
+    name = name.strip('"')
     return (name.rpartition(".")[0] if is_audio(Path(name)) else name).removeprefix("wavs/")

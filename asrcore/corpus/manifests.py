@@ -38,7 +38,7 @@ def read_manifest(path: Path) -> list[Utterance]:
     try:
         rows = _read_rows(path, "audio")
     except MissingColumns:
-        if path.name == "metadata.csv" and (utterances := read_ljspeech(path)):
+        if path.name.lower() == "metadata.csv" and (utterances := read_ljspeech(path)):
             return utterances
         raise
     if rows and not any("text" in row for _, row in rows):
@@ -66,11 +66,11 @@ def read_manifest_transcripts(path: Path) -> dict[str, str]:
 
 def _audio_paths(names: list[str], manifest: Path) -> list[Path]:
     """Names may lack their suffix, as in Common Voice's release of February 2019."""
-    subfolders = [manifest.parent / name for name in (*_AUDIO_FOLDERS, manifest.stem)]
+    subfolders = list(filter(Path.is_dir, (manifest.parent / name for name in (*_AUDIO_FOLDERS, manifest.stem))))
     paths = locate(names, [manifest.parent, *subfolders, Path.cwd()])
-    if any(path.suffix or os.path.exists(path) for path in paths):  # noqa: PTH110  (it never raises)
+    if not subfolders or any(path.suffix or os.path.exists(path) for path in paths):  # noqa: PTH110  (it never raises)
         return paths
-    return find_audio(next(filter(Path.is_dir, subfolders), manifest.parent), names)
+    return find_audio(subfolders[0], names)
 
 
 def _utterance(numbered: Row, audio: Path, name: str, mark: str, path: Path) -> Utterance:

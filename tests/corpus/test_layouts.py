@@ -132,9 +132,9 @@ def test_common_voice_of_2017(tmp_path, folder):
     assert list(read_corpus(tmp_path / "cv-valid-dev.csv")) == [expected]
 
 
-@pytest.mark.parametrize("name", ["a", "a.flac", "wavs/a.flac"])
+@pytest.mark.parametrize("name", ["a", '"a"', "a.flac", "wavs/a.flac"])
 def test_ljspeech_ids_may_be_file_names_and_quotation_marks_are_text(tmp_path, name):
-    make(tmp_path, {"metadata.csv": f'{name}|"No. 1|"Number one\nb|so"|so"', "wavs/a.flac": ""})
+    make(tmp_path, {"metadata.csv": f'{name}|"No. 1|"Number one\nb|so"|so"|', "wavs/a.flac": ""})
     corpus = read_corpus(tmp_path)
     assert (corpus[0].audio, corpus.transcripts()) == (tmp_path / "wavs/a.flac", {"a": '"Number one', "b": 'so"'})
 
