@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asrcore.acoustic.lanes import LANES, load, spread, store
 from asrcore.jit import kernel
+from asrcore.lanes import LANES, load, spread, store
 
 
 def invert(matrices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

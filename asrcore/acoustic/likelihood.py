@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
-from asrcore.acoustic.lanes import LANES, exp, load, log, maximum, spread, store
 from asrcore.jit import inner, kernel
+from asrcore.lanes import LANES, aligned_rows, exp, load, log, maximum, spread, store
 
 
 class Scorer(NamedTuple):
@@ -23,16 +23,9 @@ class Scorer(NamedTuple):
     @classmethod
     def of(cls, gaussians: Gaussians) -> "Scorer":
         heights = gaussians.dimension + 1, len(gaussians.pairs), np.diff(gaussians.first).max() + 3
-        scratch = [_aligned_rows(height) for height in (*heights, gaussians.state_count)]
+        scratch = [aligned_rows(height) for height in (*heights, gaussians.state_count)]
         scratch[0][0] = 1.0
         return cls(gaussians.first, gaussians.natural, gaussians.pairs, *scratch)
-
-
-def _aligned_rows(height: int) -> np.ndarray:
-    """A vector that straddles two cache lines takes twice as long to load."""
-    memory = np.empty(height * LANES + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + height * LANES].reshape(height, LANES)
 
 
 @inner

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians, term_pairs
-from asrcore.acoustic.lanes import prefetch
 from asrcore.jit import inner, kernel
+from asrcore.lanes import prefetch
 
 _SMALLEST_SHARE = 1e-3  # of a frame, below which a Gaussian's statistics are not worth the time
 _AHEAD = 16  # frames are visited out of order, so each is fetched this many steps before its turn

@@ -35,7 +35,7 @@ def _spectral_features(samples: np.ndarray, settings: FeatureSettings) -> np.nda
         _fill_digital_silence(bands, energy)
     _limit_range(bands, settings)
     if settings.kind == "fbank":
-        return np.log(bands)
+        return np.log(bands, order="C")
     cepstra = mfcc(bands, settings) if settings.kind == "mfcc" else plp(bands, settings)
     if settings.energy != "c0":
         _limit_range(energy, settings)

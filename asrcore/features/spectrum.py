@@ -1,46 +1,46 @@
 """From samples to the energy in each mel band of each frame."""
 
 import functools
+from typing import Any, NamedTuple
 
 import numpy as np
-import scipy.fft
 
+from asrcore.features.fourier import Fourier, plan_fourier, power_spectra
 from asrcore.features.settings import FeatureSettings
-from asrcore.jit import kernel
+from asrcore.jit import inner, kernel
+from asrcore.lanes import LANES, aligned_rows, load, spread, store
 
 FULL_SCALE = 32768.0  # energies are those of 16-bit samples, as in Kaldi and HTK
-_BLOCK = 256  # frames transformed at once: few enough to stay in the cache
+
+
+class _Framing(NamedTuple):
+    window: np.ndarray
+    shift: float  # in samples
+    remove_mean: bool
+    preemphasis: float
 
 
 def windowed_frames(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     """Overlapping frames with their mean removed, pre-emphasised, windowed and padded with zeros: (T, fft_size)."""
-    return _frames(_prepared(samples, settings), settings, settings.frame_count(len(samples)))[0]
+    frames = np.empty((settings.frame_count(len(samples)), settings.fft_size), np.float32)
+    _all_frames(_prepared(samples, settings), _framing(settings), aligned_rows(settings.fft_size), frames)
+    return frames
 
 
 def power_spectrum(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     """|FFT(frame)|^2: (T, fft_size / 2 + 1). Column k is at k * sample_rate / fft_size Hz."""
-    return _power(windowed_frames(samples, settings))
+    return np.abs(np.fft.rfft(windowed_frames(samples, settings))) ** 2
 
 
 def band_energies(samples: np.ndarray, settings: FeatureSettings) -> tuple[np.ndarray, np.ndarray]:
-    """The energy in each mel band (T, bands) and in each whole frame (T,)."""
-    count = settings.frame_count(len(samples))
-    samples, filters = _prepared(samples, settings), mel_filters(settings)
-    if count <= _BLOCK:
-        return _block_energies(samples, settings, count, filters)
-    blocks = [
-        _block_energies(samples[int(first * settings.shift_samples) :], settings, min(_BLOCK, count - first), filters)
-        for first in range(0, count, _BLOCK)
-    ]
-    return np.concatenate([bands for bands, _ in blocks]), np.concatenate([energy for _, energy in blocks])
-
-
-def _block_energies(
-    samples: np.ndarray, settings: FeatureSettings, count: int, filters: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    frames, energy = _frames(samples, settings, count)
-    power = _power(frames)
-    return power @ filters, power.sum(axis=1) if settings.convention == "python_speech_features" else energy
+    """The energy in each mel band (T, bands), `power_spectrum @ mel_filters`, and in each whole frame (T,)."""
+    count, size, (filters, spans) = settings.frame_count(len(samples)), settings.fft_size, _filter_bank(settings)
+    frames, power = aligned_rows(size), aligned_rows(size // 2 + 1)
+    energies = np.empty((len(filters) + 1, count + -count % LANES), np.float32)
+    prepared, framing = _prepared(samples, settings), _framing(settings)
+    _energies(prepared, framing, count, plan_fourier(size), filters, spans, frames, power, energies)
+    whole = settings.bands if settings.convention == "python_speech_features" else -1
+    return energies[: settings.bands, :count].T, energies[whole, :count]
 
 
 def band_edges(settings: FeatureSettings) -> np.ndarray:
@@ -66,12 +66,23 @@ def _mel(frequency: float | np.ndarray) -> np.ndarray:
 
 
 @functools.lru_cache(64)
-def _window(settings: FeatureSettings) -> np.ndarray:
+def _filter_bank(settings: FeatureSettings) -> tuple[np.ndarray, np.ndarray]:
+    """A filter to a row, and the span of each that is not zero. python_speech_features' energy is one more filter."""
+    filters = np.ascontiguousarray(mel_filters(settings).T)
+    if settings.convention == "python_speech_features":
+        filters = np.pad(filters, ((0, 1), (0, 0)), constant_values=1)
+    used = filters > 0
+    return filters, np.column_stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)])
+
+
+@functools.lru_cache(64)
+def _framing(settings: FeatureSettings) -> _Framing:
     length = settings.frame_samples
     hann = np.hanning(length)
     shape = {"povey": hann**0.85, "hann": hann, "hamming": np.hamming(length), "rectangular": np.ones(length)}
-    gain = settings.fft_size**-0.5 if settings.convention == "python_speech_features" else 1
-    return (FULL_SCALE * gain * shape[settings.window]).astype(np.float32)
+    per_frame = settings.convention == "kaldi"
+    window = (FULL_SCALE * (1 if per_frame else settings.fft_size**-0.5) * shape[settings.window]).astype(np.float32)
+    return _Framing(window, settings.shift_samples, per_frame, float(settings.preemphasis * per_frame))
 
 
 def _prepared(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
@@ -82,50 +93,56 @@ def _prepared(samples: np.ndarray, settings: FeatureSettings) -> np.ndarray:
     return np.ascontiguousarray(samples, np.float32)
 
 
-def _frames(samples: np.ndarray, settings: FeatureSettings, count: int) -> tuple[np.ndarray, np.ndarray]:
-    frames, energy = np.empty((count, settings.fft_size), np.float32), np.empty(count, np.float32)
-    per_frame = settings.convention == "kaldi"
-    preemphasis = settings.preemphasis if per_frame else 0.0
-    _cut_frames(samples, settings.shift_samples, _window(settings), per_frame, preemphasis, frames, energy)
-    return frames, energy
-
-
-def _power(frames: np.ndarray) -> np.ndarray:
-    spectrum = scipy.fft.rfft(frames)  # nearly twice as fast as numpy's
-    power = np.empty(spectrum.shape, np.float32)
-    _square_magnitudes(spectrum.view(np.float32), power)
-    return power
+@inner
+def _cut_frames(samples: np.ndarray, framing: _Framing, first: int, count: int, frames: np.ndarray) -> Any:
+    """Put LANES of the `count` frames in the columns of `frames`, and return their energies. The last frame repeats."""
+    length = len(framing.window)
+    for lane in range(LANES):
+        start = np.uint64(min(first + lane, count - 1) * framing.shift)
+        for n in range(length):
+            frames[n, lane] = samples[start + np.uint64(n)]
+    origin, total, squares = load(frames, 0), spread(0.0), spread(0.0)
+    for n in range(length):
+        total = total + (load(frames, n) - origin)  # so that a constant leaves exact zeros
+    mean = (origin + total / spread(length)) * spread(framing.remove_mean)
+    before = origin - mean
+    for n in range(length):
+        x = load(frames, n) - mean
+        store(frames, n, spread(framing.window[n]) * (x - spread(framing.preemphasis) * before))
+        before, squares = x, squares + x * x
+    for n in range(length, len(frames)):
+        store(frames, n, spread(0.0))
+    return squares * spread(FULL_SCALE**2)
 
 
 @kernel
-def _square_magnitudes(parts: np.ndarray, power: np.ndarray) -> None:
-    for t in range(len(power)):
-        for k in range(power.shape[1]):
-            power[t, k] = parts[t, 2 * k] * parts[t, 2 * k] + parts[t, 2 * k + 1] * parts[t, 2 * k + 1]
-
-
-@kernel
-def _cut_frames(
-    samples: np.ndarray,
-    shift: float,
-    window: np.ndarray,
-    remove_mean: bool,
-    preemphasis: float,
-    frames: np.ndarray,
-    energy: np.ndarray,
-) -> None:
-    length, carried = len(window), np.float32(preemphasis)
+def _all_frames(samples: np.ndarray, framing: _Framing, block: np.ndarray, frames: np.ndarray) -> None:
     for t in range(len(frames)):
-        x = samples[int(t * shift) :]
-        total = 0.0  # in double precision, so that a constant leaves exact zeros
-        for n in range(length):
-            total += x[n]
-        mean, squares = np.float32(total / length * remove_mean), np.float32(0)
-        for n in range(length):
-            squares += (x[n] - mean) * (x[n] - mean)
-        energy[t] = squares * FULL_SCALE**2
-        frames[t, 0] = window[0] * (x[0] - mean) * (1 - carried)
-        for n in range(length - 1):
-            frames[t, n + 1] = window[n + 1] * ((x[n + 1] - mean) - carried * (x[n] - mean))
-        for n in range(frames.shape[1] - length):
-            frames[t, np.uint64(length + n)] = 0
+        if t % LANES == 0:
+            _cut_frames(samples, framing, t, len(frames), block)
+        for n in range(len(block)):
+            frames[t, n] = block[n, t % LANES]
+
+
+@kernel
+def _energies(
+    samples: np.ndarray,
+    framing: _Framing,
+    count: int,
+    fourier: Fourier,
+    filters: np.ndarray,
+    spans: np.ndarray,
+    frames: np.ndarray,
+    power: np.ndarray,
+    energies: np.ndarray,
+) -> None:
+    """energies: a row for each filter and one for the whole frame, each of whole blocks of LANES frames."""
+    blocks = energies.shape[1] // LANES
+    for block in range(blocks):
+        store(energies, len(filters) * blocks + block, _cut_frames(samples, framing, block * LANES, count, frames))
+        power_spectra(fourier, frames, power)
+        for band in range(len(filters)):
+            total = spread(0.0)
+            for k in range(spans[band, 0], spans[band, 1]):
+                total = total + spread(filters[band, k]) * load(power, k)
+            store(energies, band * blocks + block, total)

@@ -4,10 +4,10 @@ from collections.abc import Container
 
 import numpy as np
 
-from asrcore.acoustic.lanes import LANES
 from asrcore.acoustic.likelihood import log_likelihoods
 from asrcore.acoustic.model import AcousticModel
 from asrcore.features.batches import Batch, Frames
+from asrcore.lanes import LANES
 from asrcore.phones import SILENCE
 from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.groups import hear

@@ -18,9 +18,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrcore.acoustic.lanes import LANES, prefetch
 from asrcore.acoustic.likelihood import Scorer, load_block, score_state
 from asrcore.jit import inner, kernel
+from asrcore.lanes import LANES, prefetch
 from asrcore.search.graph import END, JUNCTION, MOST_LEVELS
 
 # `source` is a token. A junction keeps its other arrivals in a linked list, and waits in another for its level's turn.

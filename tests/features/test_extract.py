@@ -13,7 +13,7 @@ import scipy.signal
 from asrcore.errors import UserError
 from asrcore.features.extract import static_features
 from asrcore.features.settings import FeatureSettings
-from asrcore.features.spectrum import band_edges, band_energies
+from asrcore.features.spectrum import band_edges, band_energies, mel_filters, power_spectrum
 from asrcore.settings import convert, read_config
 
 KINDS = ["mfcc", "plp", "fbank", "pitch"]
@@ -148,3 +148,14 @@ def test_frames_keep_time_when_the_shift_is_no_whole_number_of_samples():
 def test_impossible_settings_are_refused(table):
     with pytest.raises(UserError, match=next(iter(table))):
         convert(table, FeatureSettings)
+
+
+@pytest.mark.parametrize(("rate", "length"), [(4000, 0.005), (11025, 0.025), (16000, 0.032), (48000, 0.1)])
+@pytest.mark.parametrize("frames", [0, 1, 32, 33])
+def test_band_energies_agree_with_numpys_fft(rate, length, frames):
+    settings = FeatureSettings(sample_rate=rate, frame_length=length)
+    count = settings.frame_samples + int(np.ceil((frames - 1) * settings.shift_samples))
+    samples = np.random.default_rng(0).normal(0.1, 0.1, max(count, 0))
+    bands, _ = band_energies(samples, settings)
+    assert len(bands) == frames
+    np.testing.assert_allclose(bands, power_spectrum(samples, settings) @ mel_filters(settings), rtol=1e-3)

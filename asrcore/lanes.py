@@ -7,6 +7,7 @@ exactly that. LLVM splits the type into whatever vectors the processor has.
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -29,6 +30,13 @@ _lanes = _LanesType("Lanes")
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
         super().__init__(manager, numba_type, _VECTOR)
+
+
+def aligned_rows(height: int) -> np.ndarray:
+    """A vector that straddles two cache lines takes twice as long to load."""
+    memory = np.empty(height * LANES + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + height * LANES].reshape(height, LANES)
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
