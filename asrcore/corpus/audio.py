@@ -1,6 +1,7 @@
 """The samples of an utterance: one channel, at the rate that a model wants."""
 
 import contextlib
+import io
 import itertools
 import math
 import wave
@@ -8,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import soundfile
 import soxr
 
 from asrcore.corpus.model import Problem, Utterance
@@ -56,6 +58,14 @@ def write_wav(utterance: Utterance, rate: int, path: Path) -> None:
         file.setparams((1, 2, rate, 0, "NONE", ""))
         for block in read_blocks(utterance, rate):
             file.writeframes((block * 32768).round().clip(-32768, 32767).astype(np.int16).tobytes())
+
+
+def write_samples(samples: np.ndarray, rate: int, path: Path) -> None:
+    """Write (N,) samples in [-1, 1] as 16-bit WAV."""
+    wav = io.BytesIO()  # through Python's own files, a full disk is an OSError with its reason
+    soundfile.write(wav, samples, rate, format="WAV", subtype="PCM_16")
+    with atomic_path(path) as temporary:
+        temporary.write_bytes(wav.getbuffer())
 
 
 def duration(utterance: Utterance) -> float:

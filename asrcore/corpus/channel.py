@@ -7,13 +7,12 @@ from typing import Annotated
 
 import msgspec
 import numpy as np
-import soundfile
 from msgspec import Meta
 
 from asrcore.cache import fingerprint
-from asrcore.corpus.audio import native_rate, read_many
+from asrcore.corpus.audio import native_rate, read_many, write_samples
 from asrcore.corpus.model import Corpus, Problem, Utterance
-from asrcore.files import PathLike, atomic_path
+from asrcore.files import PathLike
 from asrcore.parallel import map_batches
 
 _FILTER_SECONDS = 0.008
@@ -65,8 +64,7 @@ class Channel(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             key = fingerprint(samples, rate, self)
             path = folder / f"{key}.wav"
             if not path.exists():
-                with atomic_path(path) as temporary:
-                    soundfile.write(temporary, self(samples, rate, seed=int(key, 16)), rate, "PCM_16")
+                write_samples(self(samples, rate, seed=int(key, 16)), rate, path)
             transmitted.append(replace(utterance, audio=path, start=0.0, end=len(samples) / rate, channel=None))
         return transmitted
 

@@ -1,6 +1,5 @@
 """A selection's clips: each requested utterance as a WAV file that any player opens."""
 
-import io
 import itertools
 import logging
 from collections.abc import Sequence
@@ -9,10 +8,9 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from asrcore.corpus.audio import native_rate, read_many
+from asrcore.corpus.audio import native_rate, read_many, write_samples
 from asrcore.corpus.labels import Request
 from asrcore.corpus.model import Problem, describe_problems
-from asrcore.files import atomic_path
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +29,7 @@ def write_clips(directory: Path, requests: Sequence[Request], afresh: bool = Fal
             if isinstance(samples, Problem):
                 problems.append(samples)
             else:
-                _write_wav(paths[utterance], samples, rate)
+                write_samples(_audible(samples), rate, paths[utterance])
     if problems:
         log.warning("%d clips cannot be made:\n%s", len(problems), describe_problems(problems, limit=10))
 
@@ -47,9 +45,5 @@ def clip_seconds(directory: Path, request: Request) -> float:
         return 0.0
 
 
-def _write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
-    gain = np.clip(_FAINT_PEAK / max(np.abs(samples).max(initial=0), 1e-9), 1, 100)
-    wav = io.BytesIO()  # through Python's own files, a full disk is an OSError with its reason
-    soundfile.write(wav, samples * gain, rate, format="WAV", subtype="PCM_16")
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(wav.getbuffer())
+def _audible(samples: np.ndarray) -> np.ndarray:
+    return samples * np.clip(_FAINT_PEAK / max(np.abs(samples).max(initial=0), 1e-9), 1, 100)

@@ -5,19 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from asrcore.corpus.entries import (
-    AUDIO_SUFFIXES,
-    id_from_name,
-    ids_from_paths,
-    read_keyed,
-    values,
-    warn_unmatched,
-)
+from asrcore.corpus.entries import read_keyed, values, warn_unmatched
 from asrcore.corpus.labels import STORE_NAME
 from asrcore.corpus.model import Utterance
+from asrcore.corpus.paths import id_from_name, ids_from_paths
 from asrcore.errors import UserError
 from asrcore.files import read_text
 
+# Those that cannot be decoded are listed too, so that they are reported and not passed over.
+_AUDIO_SUFFIXES = frozenset(
+    {".wav", ".flac", ".ogg", ".oga", ".opus", ".mp3", ".sph", ".nist", ".aif", ".aiff", ".au", ".caf", ".w64"}
+    | {".m4a", ".mp4", ".aac", ".wma", ".webm", ".amr"}
+)
 _TRANSCRIPT_SUFFIXES = (".lab", ".txt", ".normalized.txt")
 _STARTS_WITH_TIMES = re.compile(r"\s*0+[ \t]+\d{4,}[ \t]+\D")  # as HTK's and TIMIT's do, in 100 ns or in samples
 _TIMES_AND_SCORE = re.compile(r"^[ \t]*\d+[ \t]+\d+[ \t]|[ \t]-?\d+\.\d+$", re.MULTILINE)
@@ -29,7 +28,7 @@ def is_clutter(name: str) -> bool:
 
 
 def is_audio(path: Path) -> bool:
-    return path.suffix.lower() in AUDIO_SUFFIXES
+    return path.suffix.lower() in _AUDIO_SUFFIXES
 
 
 def files_under(root: Path) -> Iterator[Path]:
@@ -60,26 +59,27 @@ def read_folder(root: Path, files: list[Path], text: bool = True) -> list[Uttera
     """The audio among `files`. Where it is all in subfolders, and in several, each subfolder is a speaker."""
     audio = [path for path in files if is_audio(path)]
     ids = ids_from_paths(audio)
-    if chapters := [path for path in files if path.name.endswith(".trans.txt")]:
-        texts = {id: words for path in chapters if text for id, words in values(read_keyed(path)).items()}
-        if text:
-            warn_unmatched(dict.fromkeys(ids), texts, root)
-        return [
-            Utterance(id, path, speaker=id.partition("-")[0], text=texts.get(id))
-            for id, path in zip(ids, audio, strict=True)
-        ]
-    if not text:
-        texts = {}
-    elif root / "text" in files:
-        texts = values(read_keyed(root / "text"))
-        warn_unmatched(dict.fromkeys(ids), texts, root / "text")
+    texts = _transcripts(dict(zip(ids, audio, strict=True)), files, root) if text else {}
+    if any(map(_is_librispeech_text, files)):
+        speakers = {path: id.partition("-")[0] for id, path in zip(ids, audio, strict=True)}
     else:
-        texts = _transcripts_beside(dict(zip(ids, audio, strict=True)), files, root)
-    speakers = _speakers({path.parent for path in audio}, root)
+        speakers = _speakers(audio, root)
     return [
-        Utterance(id, path, speaker=speakers.get(path.parent), text=texts.get(id))
-        for id, path in zip(ids, audio, strict=True)
+        Utterance(id, path, speaker=speakers.get(path), text=texts.get(id)) for id, path in zip(ids, audio, strict=True)
     ]
+
+
+def _is_librispeech_text(path: Path) -> bool:
+    return path.name.endswith(".trans.txt")
+
+
+def _transcripts(audio: dict[str, Path], files: list[Path], root: Path) -> dict[str, str]:
+    listings = list(filter(_is_librispeech_text, files)) or [path for path in [root / "text"] if path in files]
+    if not listings:
+        return _transcripts_beside(audio, files, root)
+    texts = {id: words for path in listings for id, words in values(read_keyed(path)).items()}
+    warn_unmatched(audio, texts, listings[0] if len(listings) == 1 else root)
+    return texts
 
 
 def _transcripts_beside(audio: dict[str, Path], files: list[Path], root: Path) -> dict[str, str]:
@@ -106,8 +106,10 @@ def _without_times(text: str) -> str:
     return " ".join((_TIMES_AND_SCORE.sub("", text) if _STARTS_WITH_TIMES.match(text) else text).split())
 
 
-def _speakers(folders: set[Path], root: Path) -> dict[Path, str]:
+def _speakers(audio: list[Path], root: Path) -> dict[Path, str]:
+    folders = {path.parent for path in audio}
     if root in folders or len(folders) < 2:
         return {}
     depth = len(Path(os.path.commonpath(list(folders))).parts)
-    return {folder: id_from_name("-".join(folder.parts[depth:]) or folder.name) for folder in folders}
+    names = {folder: id_from_name("-".join(folder.parts[depth:]) or folder.name) for folder in folders}
+    return {path: names[path.parent] for path in audio}

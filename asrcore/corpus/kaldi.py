@@ -8,19 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from asrcore.corpus.audio import duration, write_wav
-from asrcore.corpus.entries import (
-    channel_number,
-    id_from_name,
-    ids_from_paths,
-    locate,
-    read_keyed,
-    seconds,
-    span,
-    values,
-    warn_unmatched,
-)
+from asrcore.corpus.entries import read_keyed, values, warn_unmatched
 from asrcore.corpus.model import Corpus, Utterance, some_of
-from asrcore.corpus.numbers import decimal_mark
+from asrcore.corpus.numbers import channel_number, decimal_mark, seconds, span
+from asrcore.corpus.paths import id_from_name, ids_from_paths, locate
 from asrcore.corpus.pipes import run_pipes
 from asrcore.corpus.recording import Recording
 from asrcore.corpus.stored import holds_features

@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from asrcore.corpus.entries import id_from_name, keyed, values
+from asrcore.corpus.entries import keyed, values
 from asrcore.corpus.folders import find_audio, is_audio
 from asrcore.corpus.model import Utterance
+from asrcore.corpus.paths import id_from_name
 from asrcore.errors import UserError
 from asrcore.files import read_lines
 

@@ -5,11 +5,12 @@ import logging
 import os
 from pathlib import Path
 
-from asrcore.corpus.entries import channel_number, id_from_name, ids_from_paths, keyed, locate, seconds, span, values
+from asrcore.corpus.entries import keyed, values
 from asrcore.corpus.folders import find_audio
 from asrcore.corpus.ljspeech import read_ljspeech
 from asrcore.corpus.model import Utterance
-from asrcore.corpus.numbers import decimal_mark
+from asrcore.corpus.numbers import channel_number, decimal_mark, seconds, span
+from asrcore.corpus.paths import id_from_name, ids_from_paths, locate
 from asrcore.errors import UserError
 from asrcore.files import MissingColumns, column_names, plain_suffix, read_lines, read_table, read_text
 

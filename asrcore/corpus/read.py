@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from asrcore.corpus.entries import ids_from_paths, parse_keyed, values
+from asrcore.corpus.entries import parse_keyed, values
 from asrcore.corpus.folders import files_under, is_audio, is_clutter, read_folder
 from asrcore.corpus.kaldi import read_kaldi_directory
 from asrcore.corpus.manifests import MANIFEST_SUFFIXES, read_manifest, read_manifest_transcripts
 from asrcore.corpus.model import Corpus, Utterance, some_of
+from asrcore.corpus.paths import ids_from_paths
 from asrcore.corpus.sphinx import TRN_ID, parse_trn, read_sphinx
 from asrcore.errors import UserError
 from asrcore.files import MissingColumns, PathLike, plain_suffix, read_lines

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from asrcore.corpus.entries import id_from_name, ids_from_paths, keyed, values, warn_unmatched
+from asrcore.corpus.entries import keyed, values, warn_unmatched
 from asrcore.corpus.folders import find_audio
 from asrcore.corpus.model import Utterance
+from asrcore.corpus.paths import id_from_name, ids_from_paths
 from asrcore.errors import UserError
 from asrcore.files import read_lines
 

@@ -2,7 +2,7 @@
 
 import itertools
 
-from asrcore.corpus.timed import htk_word
+from asrcore.corpus.mlf import htk_word
 from asrcore.recognizer.model import Model
 from asrcore.search.graph import PAUSE
 from asrcore.search.lattice import Lattice

@@ -13,10 +13,12 @@ import numpy as np
 
 from asrcore.corpus.audio import duration
 from asrcore.corpus.kaldi import write_kaldi_directory
+from asrcore.corpus.mlf import write_mlf
 from asrcore.corpus.model import Corpus, Problem, Utterance, describe_problems, some_of
+from asrcore.corpus.nist import write_ctm
 from asrcore.corpus.read import CorpusSource
 from asrcore.corpus.textgrid import write_textgrid
-from asrcore.corpus.timed import Timed, write_ctm, write_mlf
+from asrcore.corpus.timed import Timed
 from asrcore.errors import UserError
 from asrcore.features.batches import extract_speech
 from asrcore.files import PathLike, write_text

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from asrcore.corpus.audio import duration
-from asrcore.corpus.entries import ids_from_paths
 from asrcore.corpus.model import Corpus, Utterance
+from asrcore.corpus.paths import ids_from_paths
 from asrcore.corpus.pauses import cut_at_pauses
 from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from asrcore.corpus.model import Corpus
-from asrcore.corpus.timed import write_ctm, write_srt
+from asrcore.corpus.nist import write_ctm
+from asrcore.corpus.subtitles import write_srt
 from asrcore.files import write_text
 from asrcore.recognizer.results import Result
 from asrcore.workflow.outputs import by_track, track_files

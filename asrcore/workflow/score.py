@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asrcore.corpus.entries import read_keyed, values
+from asrcore.corpus.mlf import read_mlf
 from asrcore.corpus.model import Corpus, some_of
+from asrcore.corpus.nist import read_ctm, read_stm
 from asrcore.corpus.read import read_corpus, read_transcripts
-from asrcore.corpus.timed import Timed, Track, Turn, read_ctm, read_mlf, read_stm
+from asrcore.corpus.timed import Timed, Track, Turn
 from asrcore.errors import UserError
 from asrcore.files import PathLike
 from asrcore.scoring.comparison import Comparison, System

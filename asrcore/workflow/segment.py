@@ -5,9 +5,9 @@ import logging
 from dataclasses import replace
 
 from asrcore.corpus.audio import duration
-from asrcore.corpus.entries import ids_from_paths
 from asrcore.corpus.kaldi import write_kaldi_directory
 from asrcore.corpus.model import Corpus, Problem, Utterance, report_problems
+from asrcore.corpus.paths import ids_from_paths
 from asrcore.corpus.pauses import cut_at_pauses
 from asrcore.corpus.read import CorpusSource, read_corpus
 from asrcore.errors import UserError

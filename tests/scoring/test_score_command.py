@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 import asrcore
 from asrcore.cli import verbs
-from asrcore.corpus.timed import Timed, Track, write_ctm
+from asrcore.corpus.nist import write_ctm
+from asrcore.corpus.timed import Timed, Track
 
 needs_sclite = pytest.mark.skipif(not shutil.which("sctk"), reason="NIST's sctk is not installed")
 VOCABULARY = [f"w{i}" for i in range(60)]

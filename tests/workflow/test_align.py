@@ -8,7 +8,9 @@ from praatio import textgrid
 
 import asrcore
 from asrcore.corpus.audio import duration, read_audio
-from asrcore.corpus.timed import Track, read_ctm, read_mlf
+from asrcore.corpus.mlf import read_mlf
+from asrcore.corpus.nist import read_ctm
+from asrcore.corpus.timed import Track
 from asrcore.errors import UserError
 from asrcore.language.lexicon import Lexicon
 from asrcore.recognizer.chapters import book_words, matching_words
