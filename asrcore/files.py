@@ -15,7 +15,7 @@ import unicodedata
 import uuid
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -154,14 +154,12 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
             raise UserError("is a folder or a device, not a file", "Give the name of a file to write.", path)
         target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
+        _flush(temporary)
         with contextlib.suppress(OSError):  # There may be no old file, or no modes on this file system.
             shutil.copymode(target, temporary)
         temporary.replace(target)
     except OSError as error:
-        remedy = "Check the folder's permissions and free space."
-        raise UserError(f"cannot be written: {error.strerror or error}", remedy, path) from error
+        raise _unwritable(path, error) from error
     finally:
         with contextlib.suppress(OSError):
             temporary.unlink()
@@ -169,4 +167,38 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 
 def write_text(path: PathLike, text: str) -> None:
     with atomic_path(path) as temporary:
-        temporary.write_text(text, encoding="utf-8", errors="surrogateescape", newline="")
+        temporary.write_bytes(_encoded(text))
+
+
+def stage_texts(folder: Path, texts: Iterable[tuple[str, str]]) -> None:
+    """Make a folder of files from (name, text), for a caller who then renames them into place.
+
+    The disk is waited for once all are written, which is several times as quick as a `write_text` for each.
+    """
+    try:
+        folder.mkdir()
+        for name, text in texts:
+            with (folder / name).open("xb") as file:
+                file.write(_encoded(text))
+                file.flush()
+                if hasattr(os, "posix_fadvise"):  # the disk starts now, and not one file at a time later
+                    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        for path in folder.iterdir():
+            _flush(path)
+    except OSError as error:
+        raise _unwritable(folder, error) from error
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
+
+
+def _flush(path: Path) -> None:
+    """Before a rename, or a power cut could leave the new name on an empty file."""
+    with path.open("rb+", buffering=0) as file:
+        os.fsync(file.fileno())
+
+
+def _unwritable(path: PathLike, error: OSError) -> UserError:
+    remedy = "Check the folder's permissions and free space."
+    return UserError(f"cannot be written: {error.strerror or error}", remedy, path)

@@ -1,6 +1,7 @@
 """The samples of an utterance: one channel, at the rate that a model wants."""
 
 import contextlib
+import functools
 import io
 import itertools
 import math
@@ -75,8 +76,22 @@ def duration(utterance: Utterance) -> float:
     if holds_features(utterance.audio):
         stored = read_stored(utterance.audio)
         return len(stored.frames) * stored.frame_shift
-    with Recording(utterance.audio) as recording:
-        return max(recording.length() / recording.rate - utterance.start, 0.0)
+    return max(_seconds(utterance.audio, _version(utterance.audio)) - utterance.start, 0.0)
+
+
+@functools.lru_cache(1 << 15)
+def _seconds(path: Path, version: object) -> float:
+    """Each step of a verb asks, and opening a file takes twenty times as long as finding that it has not changed."""
+    with Recording(path) as recording:
+        return recording.length() / recording.rate
+
+
+def _version(path: Path) -> object:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):  # Opening it will say why.
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def native_rate(corpus: Sequence[Utterance]) -> int:

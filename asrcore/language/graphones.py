@@ -40,23 +40,28 @@ def _lattices(groups: list[list[tuple[Symbols, Symbols]]]) -> tuple[list[np.ndar
 
     Entry [i, k, j] is letter i with the k phones that end before phone j.
     """
-    ids: dict[str, int] = {}
-    numbered = [
-        [
-            np.array([[ids.setdefault(symbol, len(ids) + 1) for symbol in pair[side]] for pair in group]).T
-            for side in (0, 1)
-        ]
-        for group in groups
-    ]
-    base = len(ids) + 1
-    codes = []
-    for letters, phones in numbered:
-        padded = np.pad(phones, ((2, 0), (0, 0)))
-        chunks = np.stack([0 * padded[1:], padded[1:], padded[:-1] * base + padded[1:]])
-        codes.append(letters[:, None, None] * base**2 + chunks)
-    distinct = np.unique(np.concatenate([np.unique(code) for code in codes]))
-    sizes = (distinct % base > 0).astype(int) + (distinct % base**2 >= base)
-    return [np.searchsorted(distinct, code).astype(np.int32) for code in codes], sizes
+    letters, phones = (_numbered(groups, side) for side in (0, 1))
+    base = 1 + max(each.max() for each in phones)
+    padded = [np.pad(each, ((2, 0), (0, 0))) for each in phones]
+    chunks, codes = _ranked([np.stack([0 * each[1:], each[1:], each[:-1] * base + each[1:]]) for each in padded])
+    lattices, distinct = _ranked([a[:, None, None] * len(codes) + b for a, b in zip(letters, chunks, strict=True)])
+    chunk = codes[distinct % len(codes)]
+    return lattices, (chunk > 0).astype(int) + (chunk >= base)
+
+
+def _numbered(groups: list[list[tuple[Symbols, Symbols]]], side: int) -> list[np.ndarray]:
+    """For each group, the (length, B) ids of its letters or of its phones, from 1 up."""
+    ids: dict[str, int] = defaultdict(lambda: len(ids) + 1)
+    return [np.array([[ids[symbol] for symbol in pair[side]] for pair in group]).T.copy() for group in groups]
+
+
+def _ranked(codes: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each code's rank among the distinct ones, and those. A table is ten times as quick as sorting."""
+    seen = np.zeros(1 + max(each.max() for each in codes), bool)
+    for each in codes:
+        seen[each] = True
+    rank = seen.cumsum(dtype=np.int32) - 1
+    return [rank[each] for each in codes], np.flatnonzero(seen)
 
 
 def _expected_counts(lattice: np.ndarray, probability: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The times of a transcript's words and phones."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from asrcore.corpus.timed import Timed
@@ -48,13 +48,14 @@ def time_batch(model: Model, transcripts: Transcripts, rough: Container[str], ba
 
 def _timing(model: Model, alignment: Alignment, misfit: float, gaps: Gaps) -> Timing:
     shift, names, spellings = model.front_end.settings.frame_shift, model.tree.phones.names, model.lexicon.spellings
-
-    def timed(spans: Spans) -> list[tuple[int, float, float]]:
-        rows = zip(*(column.tolist() for column in spans), strict=True)
-        return [(label, round(start * shift, 3), round(end * shift, 3)) for label, start, end in rows]
-
     spelt = [spellings.get(key, key) for key in alignment.words]
-    words = [Timed(spelt[word], start, end) for word, start, end in timed(alignment.word_spans())]
-    phones = [(unit // POSITIONS, start, end) for unit, start, end in timed(alignment.unit_spans())]
-    spoken = [Timed(names[phone], start, end) for phone, start, end in phones if phone != SILENCE]
-    return Timing(placed(words, gaps, words), placed(spoken, gaps, words), misfit)
+    units, starts, ends = alignment.unit_spans()
+    spoken = units // POSITIONS != SILENCE
+    words = _timed(alignment.word_spans(), spelt, shift)
+    phones = _timed(Spans(units[spoken] // POSITIONS, starts[spoken], ends[spoken]), names, shift)
+    return Timing(placed(words, gaps, words), placed(phones, gaps, words), misfit)
+
+
+def _timed(spans: Spans, names: Sequence[str], shift: float) -> list[Timed]:
+    starts, ends = ((frames * shift).round(3).tolist() for frames in (spans.starts, spans.ends))
+    return list(map(Timed, [names[label] for label in spans.labels.tolist()], starts, ends))

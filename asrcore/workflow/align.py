@@ -17,11 +17,11 @@ from asrcore.corpus.mlf import write_mlf
 from asrcore.corpus.model import Corpus, Problem, Utterance, describe_problems, some_of
 from asrcore.corpus.nist import write_ctm
 from asrcore.corpus.read import CorpusSource
-from asrcore.corpus.textgrid import write_textgrid
+from asrcore.corpus.textgrid import textgrid_text
 from asrcore.corpus.timed import Timed
 from asrcore.errors import UserError
 from asrcore.features.batches import extract_speech
-from asrcore.files import PathLike, write_text
+from asrcore.files import PathLike, stage_texts, write_text
 from asrcore.parallel import map_batches, workers
 from asrcore.recognizer.chapters import book_words, read_stretches
 from asrcore.recognizer.misfit import largest_usual
@@ -139,17 +139,17 @@ def _write(folder: Path, aligned: Aligned) -> None:
     recordings = defaultdict(list)
     for utterance in aligned.corpus:
         recordings[track_of(utterance)].append(utterance)
-    for track, path in track_files(folder / "textgrids", recordings, ".TextGrid").items():
-        seconds = duration(replace(recordings[track][0], start=0.0, end=None))
-        write_textgrid(path, _tiers(recordings[track], aligned.timings), seconds)
+    files = track_files(Path(), recordings, ".TextGrid")
+    grids = ((path.name, _textgrid(recordings[track], aligned.timings)) for track, path in files.items())
+    stage_texts(folder / "textgrids", grids)
     write_text(folder / "failed.txt", "".join(f"{problem.id} {problem.cause}\n" for problem in aligned.failed))
 
 
-def _tiers(utterances: list[Utterance], timings: Mapping[str, Timing]) -> dict[str, list[Timed]]:
+def _textgrid(utterances: list[Utterance], timings: Mapping[str, Timing]) -> str:
     """Where a recording has several speakers each has tiers of their own, since they may overlap."""
     tiers: dict[str, list[Timed]] = defaultdict(list)
     several = len({each.speaker for each in utterances}) > 1
     for each, level in itertools.product(utterances, _LEVELS):
         name = f"{each.speaker} - {level}" if several else level
         tiers[name] += (item.later(each.start) for item in getattr(timings[each.id], level))
-    return tiers
+    return textgrid_text(tiers, duration(replace(utterances[0], start=0.0, end=None)))

@@ -6,7 +6,7 @@ import pytest
 from parselmouth.praat import call
 
 from asrcore.corpus import mlf, nist, subtitles
-from asrcore.corpus.textgrid import write_textgrid
+from asrcore.corpus.textgrid import textgrid_text
 from asrcore.corpus.timed import Timed, Track
 from asrcore.errors import UserError
 
@@ -71,7 +71,7 @@ def test_damaged_text_causes_nothing_but_a_user_error(path, effort):
 
 def test_praat_opens_the_textgrid(path):
     words = [Timed('"北京"', 0.1, 0.1 + 0.2), Timed("none", 0.3, 0.3), Timed("go", 0.29, 0.8)]
-    write_textgrid(path, {"words": words, "phones": []}, duration=1.0)
+    path.write_text(textgrid_text({"words": words, "phones": []}, duration=1.0), encoding="utf-8")
     grid = parselmouth.read(str(path))
     intervals = range(1, call(grid, "Get number of intervals", 1) + 1)
     assert [call(grid, "Get label of interval", 1, i) for i in intervals] == ["", '"北京"', "go", ""]
