@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import platformdirs
+import xxhash
 
 log = logging.getLogger(__name__)
 
@@ -49,8 +50,9 @@ def fingerprint(*parts: object) -> str:
 
 
 def file_digest(path: str | os.PathLike[str]) -> str:
+    """Every verb reads all of its audio for this, so the hash is one that keeps up with the disk's cache."""
     with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
 
 
 @functools.cache
