@@ -4,7 +4,7 @@ import contextlib
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,13 +16,13 @@ from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.storage import from_arrays, to_arrays
 from asrcore.training.data import Data, Part
-from asrcore.training.settings import Stage, TrainSettings
+from asrcore.training.settings import STAGES, Stage, TrainSettings
 
 log = logging.getLogger(__name__)
 
 
 class Progress(NamedTuple):
-    stage: str  # the latest one to finish
+    stage: Stage  # the latest one to finish
     model: Model
     data: Data
     misfits: list[Problem]
@@ -45,7 +45,7 @@ class Checkpoints:
         self._key = fingerprint(*contents, lexicon.fingerprint, settings, code)
 
     def latest(self) -> Progress | None:
-        for stage in reversed(get_args(Stage)):
+        for stage in reversed(STAGES):
             if arrays := find_arrays(f"training-{stage}", self._key):
                 log.info("Resuming an earlier run after its %s stage", stage)
                 notes = msgspec.json.decode(arrays["notes"].tobytes(), type=_Notes)
@@ -60,7 +60,7 @@ class Checkpoints:
         return progress
 
     def remove(self, keep: str = "") -> None:
-        for stage in set(get_args(Stage)) - {keep}:
+        for stage in set(STAGES) - {keep}:
             remove_arrays(f"training-{stage}", self._key)
 
 

@@ -15,37 +15,40 @@ from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.search.alignment import unit_spans
 from asrcore.search.trellis import distinct
-from asrcore.training.data import Data, Part, stay_probabilities
+from asrcore.training.data import Data, Part
 from asrcore.training.flat_start import monophone_tree
+from asrcore.training.passes import stay_probabilities
 from asrcore.training.settings import TrainSettings
 
 
 def retie(model: Model, data: Data, settings: TrainSettings, tied_states: int) -> tuple[Model, Data]:
     """The alignments keep their times, and take the new tree's states."""
-    phones, dimension = model.tree.phones, model.front_end.dimension
-    keys = distinct(
-        np.concatenate(map_locally(lambda part: distinct(_context_keys(part.alignment, len(phones))), data))
-    )
-    moments = np.zeros((len(keys), 1 + 2 * dimension))
-    for seen, statistics in map_batches(partial(_context_statistics, model), data, "Counting contexts"):
-        add_rows(moments, np.searchsorted(keys, seen), statistics.moments)
-    left, right, centre, position, index = np.unravel_index(keys, _key_shape(len(phones)))
-    contexts = Contexts(
-        np.column_stack([left, centre, right, position]), index, Statistics(moments, dimension, 0.0, "")
-    )
-
+    phones = model.tree.phones
+    keys, contexts = _count_contexts(model, data)
     stumps, questions = monophone_tree(phones, settings), learn_questions(phones, contexts)
     tree, state_of_key = grow_tree(stumps, contexts, questions, _may_ask(phones, settings), tied_states)
     gaussians = single_gaussians(contexts.statistics.pooled(state_of_key, tree.state_count))
 
     def converted(part: Part) -> Part:
         frame_keys = _context_keys(part.alignment, len(phones))
-        states = np.where(frame_keys >= 0, state_of_key[np.searchsorted(keys, frame_keys)], -1)
-        return replace(part, alignment=part.alignment._replace(states=states.astype(np.int16)))
+        return part.with_states(np.where(frame_keys >= 0, state_of_key[np.searchsorted(keys, frame_keys)], -1))
 
     data = map_locally(converted, data)
     stay = stay_probabilities(data, tree.state_count)
     return replace(model, tree=tree, stay=stay, base=GaussianSets(gaussians)), data
+
+
+def _count_contexts(model: Model, data: Data) -> tuple[np.ndarray, Contexts]:
+    """The (N,) keys of the contexts that the data holds, in order, and those contexts."""
+    phone_count, dimension = len(model.tree.phones), model.front_end.dimension
+    keys_by_part = map_locally(lambda part: distinct(_context_keys(part.alignment, phone_count)), data)
+    keys = distinct(np.concatenate(keys_by_part))
+    moments = np.zeros((len(keys), 1 + 2 * dimension))
+    for seen, statistics in map_batches(partial(_context_statistics, model), data, "Counting contexts"):
+        add_rows(moments, np.searchsorted(keys, seen), statistics.moments)
+    left, right, centre, position, hmm_state = np.unravel_index(keys, _key_shape(phone_count))
+    values = np.column_stack([left, centre, right, position])
+    return keys, Contexts(values, hmm_state, Statistics(moments, dimension, 0.0, ""))
 
 
 def _may_ask(phones: PhoneSet, settings: TrainSettings) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The first model, from nothing but transcripts: every state of an utterance gets an equal share of its frames."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -39,24 +39,26 @@ def flat_start(data: Data, front_end: FrontEnd, lexicon: Lexicon, settings: Trai
 
 
 def _divide_equally(front_end: FrontEnd, tree: Tree, lexicon: Lexicon, part: Part) -> tuple[Part, Statistics]:
-    """Silence takes the quiet frames at either end, and the words' first pronunciations share the rest."""
     frames = front_end(part.batch)
-    states = np.full(len(frames.values), -1, np.int16)
+    states = np.full(len(frames.values), -1)
     for index, utterance in enumerate(part.batch.utterances):
-        level, rows = frames.of(index)[:, 0], part.alignment.rows(index)
-        if utterance.id not in part.transcripts or not len(level):
-            continue
-        words = part.transcripts[utterance.id]
-        names = [
-            name for word in words for name in (lexicon.entries[word][0].phones if word in lexicon else [GARBAGE_NAME])
-        ]
-        spoken = [tree.phones.index[name] for name in names] or [SILENCE]
-        loud = np.flatnonzero(level >= min(level.mean(), level.max()))
-        start, end = max(loud[0] - 3, 0), min(loud[-1] + 4, len(level))
-        stretches = (([SILENCE], start), (spoken, end - start), ([SILENCE], len(level) - end))
-        states[rows] = np.concatenate([_spread(tree.roots[phones], length) for phones, length in stretches])
-    statistics = class_statistics(frames.values, states, tree.state_count)
-    return replace(part, alignment=part.alignment._replace(states=states)), statistics
+        level = frames.of(index)[:, 0]
+        if utterance.id in part.transcripts and len(level):
+            spoken = [tree.phones.index[name] for name in _first_pronunciation(part.transcripts[utterance.id], lexicon)]
+            states[part.alignment.rows(index)] = _equal_alignment(tree, spoken or [SILENCE], level)
+    return part.with_states(states), class_statistics(frames.values, states, tree.state_count)
+
+
+def _first_pronunciation(words: Sequence[str], lexicon: Lexicon) -> list[str]:
+    return [name for word in words for name in (lexicon.entries[word][0].phones if word in lexicon else [GARBAGE_NAME])]
+
+
+def _equal_alignment(tree: Tree, spoken: list[int], level: np.ndarray) -> np.ndarray:
+    """(T,) tied states. Silence takes the quiet frames at either end, and the spoken phones share the rest."""
+    loud = np.flatnonzero(level >= min(level.mean(), level.max()))
+    start, end = max(loud[0] - 3, 0), min(loud[-1] + 4, len(level))
+    stretches = (([SILENCE], start), (spoken, end - start), ([SILENCE], len(level) - end))
+    return np.concatenate([_spread(tree.roots[phones], length) for phones, length in stretches])
 
 
 def _spread(roots: np.ndarray, length: int) -> np.ndarray:

@@ -6,17 +6,28 @@ from dataclasses import replace
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
+from asrcore.estimation.covariances import full_update
 from asrcore.estimation.ml import mixture_sizes, ml_update, split
 from asrcore.recognizer.model import GaussianSets, Model
-from asrcore.training.data import Data, aligned, gather, normalised, stay_probabilities
+from asrcore.training.data import Data
+from asrcore.training.passes import aligned, gather, normalised, stay_probabilities
 from asrcore.training.settings import TrainSettings
 
-SHRINKAGE = 10.0  # frames
+_VARIANCE_PRIOR_FRAMES = 10.0
+_COVARIANCE_PRIOR_FRAMES = 150.0
 
 
 def with_gaussians(model: Model, gaussians: Gaussians) -> Model:
     """During training a model has one set of Gaussians, which describes the frames after any fMLLR."""
     return replace(model, base=GaussianSets(gaussians))
+
+
+def reestimated(model: Model, data: Data, *, full: bool, plain: bool = False) -> Gaussians:
+    """One iteration of EM along the stored alignments. `plain` gives the Gaussians of the frames before fMLLR."""
+    statistics = gather(model, data, full=full, plain=plain)
+    if full:
+        return full_update(model.base.plain, statistics, model.tree.root_of_state, _COVARIANCE_PRIOR_FRAMES)
+    return ml_update(model.base.plain, statistics, _VARIANCE_PRIOR_FRAMES).gaussians
 
 
 def fit_mixtures(
@@ -44,7 +55,7 @@ def fit_mixtures(
             data = normalised(model, data)
         statistics = gather(model, data, soft=settings.algorithm == "baum-welch" and iteration > 0)
         curve.append(round(statistics.log_likelihood / float(statistics.occupancy.sum()), 3))
-        updated = ml_update(model.base.plain, statistics, SHRINKAGE).gaussians
+        updated = ml_update(model.base.plain, statistics, _VARIANCE_PRIOR_FRAMES).gaussians
         if iteration < len(totals):
             updated = split(updated, mixture_sizes(updated.sum_by_state(statistics.occupancy), totals[iteration]))
         model = with_gaussians(model, updated)

@@ -3,15 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
 from asrcore.language.lexicon import Lexicon, Pronunciation
-from asrcore.phones import POSITIONS, SILENCE_NAME
+from asrcore.phones import POSITIONS, SILENCE_NAME, PhoneSet
 from asrcore.recognizer.model import Model
+from asrcore.search.alignment import Alignment
 from asrcore.search.phone_graph import ANY_WORD
-from asrcore.training.data import Data
+from asrcore.training.data import Data, Part
 
 _PAUSE_PRIOR_COUNT = 4
 _RARER_HOMOPHONE = 0.99  # decides only what the language model leaves tied
@@ -26,21 +28,21 @@ class _Spoken(NamedTuple):
 
 
 def with_learnt_pronunciations(model: Model, data: Data) -> Model:
-    spoken = Counter(_spoken_words(model, data))
+    spoken = Counter(word for part in data for word in _spoken_words(model.tree.phones, part))
     return replace(model, lexicon=_reweighted(model.lexicon, spoken), pauses=_pauses(model.lexicon, spoken))
 
 
-def _spoken_words(model: Model, data: Data) -> Iterator[_Spoken]:
-    for part in data:
-        for index, utterance in enumerate(part.batch.utterances):
-            alignment = part.alignment.of(index, part.transcripts.get(utterance.id, ()))
-            if alignment is None:
-                continue
-            units, words = alignment.unit_spans(), alignment.word_spans()
-            phones = [model.tree.phones.names[unit // POSITIONS] for unit in units.labels.tolist()]
-            firsts, ends = (np.searchsorted(units.starts, times).tolist() for times in (words.starts, words.ends))
-            for word, first, end in zip(alignment.words, firsts, ends, strict=True):
-                yield _Spoken(word, tuple(phones[first:end]), phones[end] == SILENCE_NAME if end < ends[-1] else None)
+def _spoken_words(phone_set: PhoneSet, part: Part) -> Iterator[_Spoken]:
+    """The part's aligned utterances are read end to end, as one."""
+    is_aligned = ~np.isnan(part.alignment.log_likelihoods)
+    sentences = [part.transcripts[utterance.id] for utterance in compress(part.batch.utterances, is_aligned)]
+    is_last = [place == len(words) - 1 for words in sentences for place in range(len(words))]
+    alignment = Alignment(part.alignment.states, part.alignment.steps, tuple(chain(*sentences)))
+    units, words = alignment.unit_spans(), alignment.word_spans()
+    phones = tuple(phone_set.names[phone] for phone in (units.labels // POSITIONS).tolist())
+    firsts, ends = (np.searchsorted(units.starts, times).tolist() for times in (words.starts, words.ends))
+    for word, first, end, last in zip(alignment.words, firsts, ends, is_last, strict=True):
+        yield _Spoken(word, phones[first:end], None if last else phones[end] == SILENCE_NAME)
 
 
 def _pauses(lexicon: Lexicon, spoken: Counter[_Spoken]) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """What `train` builds."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -10,6 +10,7 @@ from asrcore.phones import MOST_STATES
 from asrcore.search.graph import MOST_TIED_STATES
 
 Stage = Literal["monophone", "triphone", "lda", "sat", "full", "mmi"]
+STAGES: tuple[Stage, ...] = get_args(Stage)  # in their order
 _StateCount = Annotated[int, Meta(ge=2, le=MOST_STATES)]
 _Speed = Annotated[float, Meta(ge=0.5, le=2)]
 

@@ -3,27 +3,24 @@
 import math
 from dataclasses import replace
 
-from asrcore.acoustic.gaussians import Gaussians
-from asrcore.estimation.covariances import full_update
-from asrcore.estimation.ml import ml_update
 from asrcore.language.lexicon import Lexicon
 from asrcore.recognizer.model import GaussianSets, Model
 from asrcore.training.contexts import retie
-from asrcore.training.data import Data, aligned, frame_count, gather, normalised
+from asrcore.training.data import Data, frame_count
 from asrcore.training.discriminative import boosted_mmi
 from asrcore.training.flat_start import first_front_end, flat_start
-from asrcore.training.mixtures import SHRINKAGE, fit_mixtures, with_gaussians
+from asrcore.training.mixtures import fit_mixtures, reestimated, with_gaussians
+from asrcore.training.passes import aligned, normalised
 from asrcore.training.projection import projecting_front_end
 from asrcore.training.pronunciations import with_learnt_pronunciations
-from asrcore.training.settings import TrainSettings
+from asrcore.training.settings import Stage, TrainSettings
 
 _MONOPHONE_FRAMES = 250_000
 _MONOPHONE_PARTS = 12  # A large corpus's sample is two or three batches, which would leave cores idle.
 _MOST_FULL_GAUSSIANS = 20_000  # each takes some 70 kB while it is trained
-_COVARIANCE_PRIOR_FRAMES = 150.0
 
 
-def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
+def _sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
     """How many tied states and Gaussians the data can support. A full covariance does the work of several Gaussians."""
     hours = frame_count(data) / len(settings.speeds) / 360_000
     tied_states = min(560 * hours**0.9, 1100 * hours**0.5, 12_000)
@@ -35,10 +32,7 @@ def sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
 
 
 def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[Model, Data]:
-    stride = max(sum(len(part.alignment.states) for part in data) // _MONOPHONE_FRAMES, 1)
-    sample = data[::stride]
-    sample = [piece for part in sample for piece in part.cut(math.ceil(_MONOPHONE_PARTS / len(sample)))]
-    model, sample = flat_start(sample, first_front_end(data, settings), lexicon, settings)
+    model, sample = flat_start(_monophone_sample(data), first_front_end(data, settings), lexicon, settings)
     gaussians = min(6 * model.tree.state_count, frame_count(sample) // 200)
     realign = {*range(1, 8), 9, 11, 13}
     model, _ = fit_mixtures(
@@ -47,22 +41,28 @@ def monophones(data: Data, lexicon: Lexicon, settings: TrainSettings) -> tuple[M
     return model, aligned(model, data)
 
 
+def _monophone_sample(data: Data) -> Data:
+    stride = max(sum(len(part.alignment.states) for part in data) // _MONOPHONE_FRAMES, 1)
+    sample = data[::stride]
+    return [piece for part in sample for piece in part.cut(math.ceil(_MONOPHONE_PARTS / len(sample)))]
+
+
 def triphones(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
-    return _new_tree(model, data, settings, "triphone")
+    return _on_new_tree(model, data, settings, "triphone")
 
 
 def projected(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
     model = replace(model, front_end=projecting_front_end(model, data, settings))
-    return _new_tree(model, data, settings, "lda")
+    return _on_new_tree(model, data, settings, "lda")
 
 
 def speaker_adaptive(model: Model, data: Data, settings: TrainSettings) -> tuple[Model, Data]:
-    return _new_tree(model, normalised(model, data), settings, "sat")
+    return _on_new_tree(model, normalised(model, data), settings, "sat")
 
 
-def _new_tree(model: Model, data: Data, settings: TrainSettings, stage: str) -> tuple[Model, Data]:
+def _on_new_tree(model: Model, data: Data, settings: TrainSettings, stage: Stage) -> tuple[Model, Data]:
     """A stage before the last only has to align the data for the next, and can be smaller and shorter."""
-    tied_states, gaussians = sizes(data, settings)
+    tied_states, gaussians = _sizes(data, settings)
     is_last = stage in ("sat", settings.last_stage)
     if not is_last:
         gaussians //= 3
@@ -96,12 +96,6 @@ def finished(model: Model, data: Data) -> Model:
     """A speaker-adaptive model gets a twin of its Gaussians for frames without fMLLR, for its first pass."""
     if all(part.batch.transforms is None for part in data):
         return model
-    gaussians = model.base.plain
-    return replace(model, base=GaussianSets(reestimated(model, data, gaussians.is_full, plain=True), gaussians))
-
-
-def reestimated(model: Model, data: Data, full: bool, plain: bool = False) -> Gaussians:
-    statistics = gather(model, data, full=full, plain=plain)
-    if full:
-        return full_update(model.base.plain, statistics, model.tree.root_of_state, _COVARIANCE_PRIOR_FRAMES)
-    return ml_update(model.base.plain, statistics, SHRINKAGE).gaussians
+    trained = model.base.plain
+    twin = reestimated(model, data, full=trained.is_full, plain=True)
+    return replace(model, base=GaussianSets(plain=twin, normalised=trained))

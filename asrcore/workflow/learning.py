@@ -4,11 +4,11 @@ from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.published import Map, MllrMap
 from asrcore.adaptation.self_training import SelfTraining
 from asrcore.corpus.model import Problem
-from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.model import Model
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.selector import Selector
-from asrcore.training.data import Part, aligned
+from asrcore.training.data import Part
+from asrcore.training.passes import aligned
 from asrcore.training.screening import screened
 
 
@@ -34,7 +34,7 @@ def _misfits(pool: Pool, human: Labels) -> list[Problem]:
 def _judged(model: Model, pool: Pool, labels: Labels) -> list[Problem]:
     words = {id: label.words for id, label in labels.items()}
     batches = [batch for batch in pool.speech.batches if any(utterance.id in words for utterance in batch.utterances)]
-    parts = [Part(batch, words, BatchAlignment.empty(batch.static().offsets)) for batch in batches]
+    parts = [Part.unaligned(batch, words) for batch in batches]
     return screened(model, aligned(model, parts))[1] if parts else []
 
 

@@ -12,11 +12,11 @@ import asrcore
 from asrcore.corpus.model import Corpus, Problem, Utterance
 from asrcore.features.batches import extract_speech
 from asrcore.language.kneser_ney import estimate
-from asrcore.recognizer.aligner import BatchAlignment
 from asrcore.recognizer.storage import to_arrays
 from asrcore.scoring.errors import score_transcripts
-from asrcore.training.data import Part, aligned
+from asrcore.training.data import Part
 from asrcore.training.discriminative import boosted_mmi
+from asrcore.training.passes import aligned
 from asrcore.training.screening import reconsidered
 
 
@@ -84,7 +84,7 @@ def test_a_second_opinion_takes_back_only_the_right_transcripts(plain_model, sen
     words |= {unknown: ["qq", *words[unknown][1:]], wrong: sentences[100].text.split()}
     trusted = {id: words[id] for id in words.keys() - {right, unknown, wrong}}
     batches = extract_speech(corpus, plain_model.front_end.settings).batches
-    data = aligned(plain_model, [Part(batch, trusted, None) for batch in batches])
+    data = aligned(plain_model, [Part.unaligned(batch, trusted) for batch in batches])
     data, left = reconsidered(plain_model, data, words, [Problem(id, "suspect") for id in (right, unknown, wrong)])
     assert [problem.id for problem in left] == [wrong]
     assert np.isnan(data[0].alignment.log_likelihoods[:4]).tolist() == [False, False, True, False]
@@ -149,7 +149,7 @@ def test_mmi_learns_nothing_from_a_batch_with_no_alignment(plain_model, sentence
     corpus = sentences[:3]
     (batch,) = extract_speech(corpus, plain_model.front_end.settings).batches
     transcripts = {id: text.split() for id, text in corpus.transcripts().items()}
-    model = boosted_mmi(plain_model, [Part(batch, transcripts, BatchAlignment.empty(batch.static().offsets))])
+    model = boosted_mmi(plain_model, [Part.unaligned(batch, transcripts)])
     np.testing.assert_array_equal(model.base.plain.means, plain_model.base.plain.means)
 
 
