@@ -35,13 +35,14 @@ def fmllr_statistics(gaussians: Gaussians, frames: np.ndarray, shares: Shares) -
         shares.frames, shares.gaussians, shares.weights, gaussians.means, 1 / gaussians.variances, precision, pull
     )
     used = np.flatnonzero(precision[:, 0])
+    frames, precision, pull = frames[used], precision[used], pull[used]
     terms = np.empty((_CHUNK, (dimension + 1) * (dimension + 2) // 2), np.float32)
     linear, quadratic = np.zeros((dimension, dimension + 1)), np.zeros((dimension, terms.shape[1]))
     for start in range(0, len(used), _CHUNK):
-        chunk = used[start : start + _CHUNK]
-        _expand(frames[chunk], terms)
-        linear += pull[chunk].T @ terms[: len(chunk), : dimension + 1]
-        quadratic += precision[chunk].T @ terms[: len(chunk)]
+        chunk, filled = slice(start, start + _CHUNK), terms[: len(used) - start]
+        _expand(frames[chunk], filled)
+        linear += pull[chunk].T @ filled[:, : dimension + 1]
+        quadratic += precision[chunk].T @ filled
     return TransformStatistics(float(shares.weights.sum()), linear, unpack_terms(quadratic, dimension))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asrcore.acoustic.gaussians import term_pairs
 from asrcore.estimation.fmllr import TransformStatistics, best_transform
 from asrcore.estimation.statistics import Statistics
 
@@ -32,11 +33,14 @@ def mllt(classes: Statistics, rounds: int = 15) -> np.ndarray:
         return transform
     counts = classes.occupancy[seen]
     means = classes.sums[seen] / counts[:, None]
-    covariances = classes.products[seen] / counts[:, None, None] - means[:, :, None] * means[:, None, :]
-    flat = (covariances + 1e-3 * np.eye(dimension)).reshape(len(counts), -1)
+    # Each C_g is symmetric, so only its upper triangle is kept.
+    rows, columns = term_pairs(dimension, True)[1 + dimension :].T - 1
+    covariances = classes.moments[seen, 1 + dimension :] / counts[:, None] - means[:, rows] * means[:, columns]
+    covariances += 1e-3 * (rows == columns)
+    quadratic = np.empty((dimension, dimension, dimension))
     for _ in range(rounds):
-        variances = (transform[:, :, None] * transform[:, None, :]).reshape(dimension, -1) @ flat.T
-        quadratic = ((counts / variances) @ flat).reshape(dimension, dimension, dimension)
+        variances = (transform[:, rows] * transform[:, columns] * np.where(rows == columns, 1.0, 2.0)) @ covariances.T
+        quadratic[:, rows, columns] = quadratic[:, columns, rows] = (counts / variances) @ covariances
         statistics = TransformStatistics(counts.sum(), np.zeros((dimension, dimension)), quadratic)
         transform = best_transform(statistics, transform, sweeps=5)
     return transform
