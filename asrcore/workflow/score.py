@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from asrcore.corpus.entries import read_keyed, values
 from asrcore.corpus.mlf import read_mlf
@@ -22,7 +22,13 @@ from asrcore.text import split_words
 
 log = logging.getLogger(__name__)
 
-Transcripts = PathLike | Corpus | Mapping[str, str]
+
+class _HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+Transcripts = PathLike | Corpus | Mapping[str, str | _HasText]  # such as what `decode` returns
 
 _ALTERNATIVES = re.compile(r"\{[^{}/]*/[^{}]*\}")
 _SPEAKER_PREFIX = re.compile(r"[^-_]+(?=[-_])")
@@ -39,7 +45,7 @@ def score(
 ) -> Comparison:
     """Score each system, and compare the others with the first.
 
-    Each argument is a file, a folder, a corpus or a mapping from id to text. `unit` is what the intervals and
+    Each argument is a file, a folder, a corpus or a mapping from id to text or result. `unit` is what the intervals and
     details count: by default words, but characters for a reference in unsegmented Chinese.
     """
     names = names or _system_names(hypotheses)
@@ -95,7 +101,7 @@ def _read_texts(source: Transcripts) -> Mapping[str, str]:
     if isinstance(source, Corpus):
         return source.transcripts()
     if isinstance(source, Mapping):
-        return source
+        return {id: each if isinstance(each, str) else each.text for id, each in source.items()}
     if _format(source) == "stm":
         raise UserError("an STM file can only be the reference", "Give it first, and a .ctm file after it.", source)
     if _format(source) == "mlf":
