@@ -56,23 +56,34 @@ class _Example(NamedTuple):
 
 
 def fit_settings(recognizer: Recognizer, speech: Speech, transcripts: Mapping[str, str]) -> Tuning:
-    """Tune on the lattices of one decode. Every utterance of the speech needs a transcript."""
-    model, grammar, speech = recognizer.model, recognizer.grammar, recognizer.normalise(speech)
-    examples = [
-        _Example(id, result.lattice, result.complete, transcripts[id], tuple(model.lexicon.split(transcripts[id])))
-        for id, result in recognizer.decode(speech, lattices=True).items()
-        if result.lattice is not None
-    ]
-    tuned, rejection_area = _with_best_weights(model, grammar, examples), None
+    """Every utterance of the speech needs a transcript."""
+    model, grammar, normalised = recognizer.model, recognizer.grammar, recognizer.normalise(speech)
+    examples = _decoded(recognizer, normalised, transcripts)
+    before, tuned, rejection_area = _quality(model, grammar, examples), model, None
+    # Weights also change what the search prunes, which lattices do not show. So a decode must bear the gain out.
+    if (proposed := _with_best_weights(model, grammar, examples)).decoding != model.decoding:
+        again = _decoded(Recognizer(proposed, grammar), speech, transcripts)
+        saved = _errors(grammar, examples, model.decoding) - _errors(grammar, again, proposed.decoding)
+        if saved.sum() > np.linalg.norm(saved):  # its standard error
+            tuned, examples = proposed, again
     if isinstance(grammar, NameList):
         tuned = _changed(tuned, posterior_scale=_best_scale(tuned, grammar, examples))
-        tuned, rejection_area = _with_rejection(tuned, grammar, speech, {each.id: each.said for each in examples})
+        tuned, rejection_area = _with_rejection(tuned, grammar, normalised, examples)
     else:
         posteriors, right = _judge(_read(_changed(tuned, word_confidence=_UNCALIBRATED), grammar, examples), examples)
         tuned = _changed(tuned, word_confidence=fit_logistic(model.decoding.word_confidence, right, logit(posteriors)))
     oracle = sum(oracle_errors(each.lattice, each.said) for each in examples)
-    before, after = (_quality(some, grammar, examples) for some in (model, tuned))
+    after = _quality(tuned, grammar, examples)
     return Tuning(tuned, before, after, oracle / max(sum(len(each.said) for each in examples), 1), rejection_area)
+
+
+def _decoded(recognizer: Recognizer, speech: Speech, transcripts: Mapping[str, str]) -> list[_Example]:
+    split = recognizer.model.lexicon.split
+    return [
+        _Example(id, result.lattice, result.complete, transcripts[id], tuple(split(transcripts[id])))
+        for id, result in recognizer.decode(speech, lattices=True).items()
+        if result.lattice is not None
+    ]
 
 
 def _changed(model: Model, **changes: Any) -> Model:
@@ -90,21 +101,22 @@ def _with_best_weights(model: Model, grammar: Grammar, examples: Sequence[_Examp
         for up, across in _STEPS.reshape(2, -1).T.tolist()
     ]
     errors = map_batches(partial(_errors, grammar, examples), [trial.decoding for trial in trials], "Trying weights")
-    padded = np.pad(np.reshape(list(errors), _STEPS.shape[1:]), 1, mode="edge")
+    padded = np.pad(np.reshape([each.sum() for each in errors], _STEPS.shape[1:]), 1, mode="edge")
     smoothed = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).mean(axis=(2, 3))
     return trials[(smoothed + np.abs(_STEPS).sum(axis=0)).argmin()]
 
 
-def _errors(grammar: Grammar, examples: Sequence[_Example], settings: DecodeSettings) -> int:
-    errors = 0
-    for each in examples:
+def _errors(grammar: Grammar, examples: Sequence[_Example], settings: DecodeSettings) -> np.ndarray:
+    """(U,) of each utterance's best path under these settings."""
+    errors = np.zeros(len(examples), int)
+    for row, each in enumerate(examples):
         lattice, costs = each.lattice, each.lattice.costs(settings)
         path = best_paths(lattice, costs, 1)[0].links
         if isinstance(grammar, NameList):
-            errors += tuple(lattice.words[word] for word in lattice.links["word"][path] if word >= 0) != each.said
+            errors[row] = tuple(lattice.words[word] for word in lattice.links["word"][path] if word >= 0) != each.said
         else:
             heard = [lattice.words[word] for word in sentence(lattice, costs, path, settings).word]
-            errors += Levenshtein.distance(each.said, heard)
+            errors[row] = Levenshtein.distance(each.said, heard)
     return errors
 
 
@@ -152,10 +164,10 @@ def _best_scale(model: Model, names: NameList, examples: Sequence[_Example]) -> 
 
 
 def _with_rejection(
-    model: Model, names: NameList, speech: Speech, said: Mapping[str, tuple[str, ...]]
+    model: Model, names: NameList, speech: Speech, examples: Sequence[_Example]
 ) -> tuple[Model, float | None]:
     """Take every fourth name that was said off the list, and learn to tell those queries from the rest."""
-    meant = {id: names.name_of(words) for id, words in said.items()}
+    meant = {each.id: names.name_of(each.said) for each in examples}
     removed = {name for name, _ in Counter(name for name in meant.values() if name is not None).most_common()[3::4]}
     if not removed:
         return model, None

@@ -165,6 +165,8 @@ def test_tuning_mends_bad_weights_and_confidences(plain_model, demo, tmp_path):
     assert tuning.oracle_error < tuning.after.error < tuning.before.error
     assert tuning.after.calibration_error < tuning.before.calibration_error / 2
     assert asrcore.load_model(tmp_path / "tuned.model").decoding.word_penalty > -4
+    heard = asrcore.decode(tmp_path / "tuned.model", corpus, lm=loop)
+    assert asrcore.score(corpus, heard).systems[0].words.rate == tuning.after.error
 
 
 def test_a_tuned_model_is_better_calibrated_and_rejects_on_other_utterances(demo_model_file, demo, tmp_path):
