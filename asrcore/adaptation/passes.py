@@ -66,11 +66,11 @@ def report_unaligned(aligned: Sequence[Aligned], labels: Labels) -> None:
 
 def frame_weights(label: Label, alignment: Alignment) -> np.ndarray:
     """(T,) A pause between words counts as much as the label's words do on average."""
-    weights = np.full(len(alignment.states), np.mean(label.word_weights or 1.0))
+    weights = np.full(len(alignment.states), label.trust)
     if label.word_weights:
         for word, start, end in zip(*alignment.word_spans(), strict=True):
-            weights[start:end] = label.word_weights[word]
-    return label.weight * weights
+            weights[start:end] = label.weight * label.word_weights[word]
+    return weights
 
 
 def adapt_gaussians(
@@ -91,12 +91,12 @@ def adapt_gaussians(
         sets = zip(start.base, start.gaussian_sets(speaker), statistics, strict=False)
         return GaussianSets(*(update(Observed(speaker, *each)) for each in sets))  # type: ignore[arg-type]
 
-    parts = _by_speaker(aligned, per_speaker)
+    parts = by_speaker(aligned, per_speaker)
     adapted = dict(zip(parts, map_batches(adapt_to, list(parts), "Adapting" * per_speaker), strict=True))
     return replace(start, adapted={**start.adapted, **adapted})
 
 
-def _by_speaker(aligned: Sequence[Aligned], per_speaker: bool) -> dict[str, list[Aligned]]:
+def by_speaker(aligned: Sequence[Aligned], per_speaker: bool) -> dict[str, list[Aligned]]:
     parts: dict[str, list[Aligned]] = {}
     for part in aligned:
         heard = (part.batch.utterances[index].speaker for index in np.flatnonzero(~np.isnan(part.log_likelihoods)))

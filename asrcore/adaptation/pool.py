@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Container, Mapping
 from dataclasses import replace
 from functools import cached_property, partial
+from statistics import fmean
 from typing import NamedTuple
 
 from asrcore.corpus.model import Corpus
@@ -24,6 +25,11 @@ class Label(NamedTuple):
     human: bool
     weight: float = 1.0
     word_weights: tuple[float, ...] = ()  # a further factor for each word's frames, or none
+
+    @property
+    def trust(self) -> float:
+        """The weight of the label as a whole."""
+        return self.weight * (fmean(self.word_weights) if self.word_weights else 1.0)
 
 
 Labels = Mapping[str, Label]  # by id

@@ -12,12 +12,12 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from asrcore.adaptation.caution import cross_validated, usual_caution
-from asrcore.adaptation.grammar import Guesses, adapted_names, adapted_ngram, hedged, name_likelihoods, with_grammar
+from asrcore.adaptation.grammar import adapted_names, adapted_ngram, hedged, with_grammar
 from asrcore.adaptation.passes import align_labels
 from asrcore.adaptation.pool import Label, Labels, Pool
 from asrcore.adaptation.structural_map import StructuralMap
 from asrcore.language.names import NameList
-from asrcore.recognizer.model import DecodeSettings, Grammar, Model
+from asrcore.recognizer.model import DecodeSettings, Model
 from asrcore.recognizer.new_words import with_new_words
 from asrcore.recognizer.results import Result
 from asrcore.scoring.errors import score_transcripts
@@ -52,7 +52,7 @@ class SelfTraining:
         if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
             # `select` has left the whole pool's results in the cache. It did not run if nearly all is transcribed.
             results = pool.results if len(rest) > len(student.human) else pool.decode(set(rest))
-            student.take({id: results[id] for id in rest}, pool.grammar)
+            student.take({id: results[id] for id in rest})
             folds = _FOLDS if self.folds else 1
             for number in range(self.rounds):
                 log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
@@ -74,7 +74,6 @@ class _Student:
         self.model = self.start = with_new_words(pool.model, typed, quietly=True)  # `adapt` shows them in its result
         self.machine: dict[str, Label] = {}
         self.sure: set[str] = set()
-        self.guesses: dict[str, Guesses] = {}
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
         self.update = StructuralMap(usual_caution(per_speaker), settings.structure, covariances)
         if settings.acoustic and settings.cross_validation:
@@ -87,44 +86,38 @@ class _Student:
             self.model = self.update.fit(self.start, self.model, aligned, self.per_speaker)
 
     def relabel(self, ids: list[str], beam: float, active: float) -> None:
+        """With the pool's own grammar: under adapted priors, a name that is often misheard would be heard ever more."""
         for id in ids if self.settings.folds else ():
             del self.machine[id]
-            self.guesses.pop(id, None)
         self.learn()
-        listener = self.pool.heard_by(replace(self._teacher(), decoding=_quicker(self.model.decoding, beam, active)))
-        self.take(listener.decode(set(ids)), listener.grammar)
+        teacher = replace(self._acoustic_model(), decoding=_quicker(self.model.decoding, beam, active))
+        self.take(self.pool.heard_by(teacher).decode(set(ids)))
 
-    def take(self, results: Mapping[str, Result], grammar: Grammar) -> None:
-        """Keep the results of decoding with this grammar as the machine's labels."""
+    def take(self, results: Mapping[str, Result]) -> None:
         self.machine |= {id: self._label(result) for id, result in results.items()}
         self.sure |= {id for id, result in results.items() if result.words and result.confidence >= _SURE}
-        if isinstance(grammar, NameList):
-            priors, scale = grammar.priors, self.model.decoding.posterior_scale
-            self.guesses |= {id: name_likelihoods(result, grammar, priors, scale) for id, result in results.items()}
 
     def machine_texts(self) -> dict[str, str]:
         return {id: " ".join(label.words) for id, label in self.machine.items()}
 
     def finished(self) -> Model:
-        grammar = self.pool.grammar
-        if isinstance(grammar, NameList) or not self.settings.language:
-            return self._teacher()
-        adapted = adapted_ngram(grammar, {**self.machine, **self.human}, self.model.lexicon)
-        return with_grammar(self.model, grammar, adapted)
+        grammar, labels = self.pool.grammar, {**self.machine, **self.human}
+        if self.settings.language and not isinstance(grammar, NameList):
+            return with_grammar(self.model, grammar, adapted_ngram(grammar, labels, self.model.lexicon))
+        if self.settings.language and isinstance(grammar, NameList) and labels.keys() >= set(self.pool.ids):
+            return with_grammar(self._acoustic_model(), grammar, hedged(grammar, adapted_names(grammar, labels)))
+        return self._acoustic_model()
 
-    def _teacher(self) -> Model:
-        """The latest model, with nothing that would need a large graph to be compiled again."""
-        model, names = replace(self.model, lexicon=self.pool.model.lexicon), self.pool.grammar
-        if self.settings.language and isinstance(names, NameList) and (self.guesses or self._is_all_labelled()):
-            return with_grammar(model, names, hedged(names, adapted_names(names, self.human, self.guesses)))
-        return model
-
-    def _is_all_labelled(self) -> bool:
-        return all(id in self.human for id in self.pool.ids)
+    def _acoustic_model(self) -> Model:
+        """The latest model, without the new words, for which a large graph would have to be compiled again."""
+        return replace(self.model, lexicon=self.pool.model.lexicon)
 
     def _label(self, result: Result) -> Label:
-        """Hearing no words is too often a failure to be learnt from."""
-        weights = tuple((word.confidence or 0.0) if self.settings.confidence else 1.0 for word in result.words)
+        """A wrong word does more harm than a right one does good, so it counts by the square of its confidence.
+
+        Hearing no words is too often a failure to be learnt from.
+        """
+        weights = tuple((word.confidence or 0.0) ** 2 if self.settings.confidence else 1.0 for word in result.words)
         return Label(result.hypotheses[0].words, False, float(bool(weights)), weights)
 
 

@@ -1,17 +1,17 @@
 """The default adapter's update of the Gaussians: each finer estimate takes the coarser one as its prior."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.acoustic.tree import Tree
-from asrcore.adaptation.passes import Aligned, Observed, adapt_gaussians
+from asrcore.adaptation.passes import Aligned, Observed, adapt_gaussians, by_speaker
 from asrcore.adaptation.published import shared_tree
 from asrcore.estimation.map import map_covariances, map_means, map_weights, scatter_about
-from asrcore.estimation.structural import shrunk_mllr, shrunk_shifts, shrunk_stretches
+from asrcore.estimation.structural import shrunk_mllr, shrunk_shifts, shrunk_stretches, with_volume_of
 from asrcore.recognizer.model import Model
 
 # Each prior, in frames, at a caution of 1.
@@ -31,10 +31,11 @@ class StructuralMap:
     def __call__(self, tree: Tree, observed: Observed) -> Gaussians:
         prior = self._moved(tree, observed) if self.structure else observed.prior
         means = map_means(prior, observed.statistics, self.caution * _MEAN)
-        fields = {"means": means, "weights": map_weights(prior, observed.statistics, self.caution * _WEIGHT)}
-        if self.covariances:
-            fields["covariances"] = self._covariances(tree, observed, means)
-        return prior.changed(**fields)
+        new = prior.changed(means=means, weights=map_weights(prior, observed.statistics, self.caution * _WEIGHT))
+        if not self.covariances:
+            return new
+        speech_counts = observed.statistics.occupancy * tree.is_speech[prior.state_of]
+        return with_volume_of(prior, new.changed(covariances=self._covariances(tree, observed, means)), speech_counts)
 
     def _moved(self, tree: Tree, observed: Observed) -> Gaussians:
         """A transform for all, then for each regression class; a shift for each phone, then for its HMM states."""
@@ -56,4 +57,12 @@ class StructuralMap:
         return map_covariances(covariances, scatter, counts, self.caution * _COVARIANCE)
 
     def fit(self, start: Model, aligner: Model, aligned: Sequence[Aligned], per_speaker: bool) -> Model:
-        return adapt_gaussians(start, aligner, aligned, partial(self, start.tree), per_speaker, self.covariances)
+        """Speakers of one corpus have much in common, so a model of them all is the prior of each."""
+        adapt = partial(
+            adapt_gaussians, aligner=aligner, aligned=aligned, update=partial(self, start.tree), full=self.covariances
+        )
+        speakers = by_speaker(aligned, per_speaker)
+        if len(speakers) < 2 or not self.structure:
+            return adapt(start, per_speaker=per_speaker)
+        own = adapt(adapt(start, per_speaker=False), per_speaker=True).adapted
+        return replace(start, adapted={**start.adapted, **{speaker: own[speaker] for speaker in speakers}})

@@ -62,6 +62,15 @@ def _stretched(covariances: np.ndarray, modelled: np.ndarray, seen: np.ndarray) 
     return (stretched + stretched.mT) / 2
 
 
+def with_volume_of(old: Gaussians, new: Gaussians, counts: np.ndarray) -> Gaussians:
+    """C' = f C, with the one f that keeps the mean of log |C| over the frames, of which each Gaussian has `counts`.
+
+    Narrower Gaussians make every distance 1 / f times as long, as a lower LM weight and a tighter beam would.
+    """
+    growth = counts @ (old.log_determinants - new.log_determinants) / max(counts.sum(), 1.0)
+    return new.changed(covariances=new.covariances * np.float32(np.exp(growth / new.dimension)))
+
+
 def _classes(class_of: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(class_of, kind="stable"), np.bincount(class_of).cumsum()[:-1])
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import asrcore
+from asrcore.adaptation.caution import state_log_posterior
 from asrcore.adaptation.methods import find_adapter
 from asrcore.adaptation.passes import align_labels, gather
 from asrcore.adaptation.pool import Label, Pool
@@ -146,3 +147,14 @@ def test_a_method_can_be_plugged_in():
     for name in ("mlr", "no.such:thing", "os:nothing", ":"):
         with pytest.raises(asrcore.UserError, match="mllr-map"):
             find_adapter(name)
+
+
+def test_a_speaker_with_one_label_learns_from_the_others(task):
+    own = [each.id for each in task.pool.corpus if each.speaker == task.pool.corpus[0].speaker]
+    speaker, labels = task.pool.corpus[0].speaker, {id: x for id, x in task.truth.items() if id not in own[1:]}
+    adapter = SelfTraining(machine_labels=False, cross_validation=False)
+    together, alone = (adapter(task.pool, some, True) for some in (labels, {own[0]: task.truth[own[0]]}))
+    assert together.gaussian_sets("a stranger") is together.base
+    unheard = align_labels(task.pool.model, task.pool.speech, {id: task.truth[id] for id in own[1:]})
+    assert speaker in together.adapted
+    assert state_log_posterior(together, unheard) > state_log_posterior(alone, unheard)

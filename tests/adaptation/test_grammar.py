@@ -12,19 +12,21 @@ def labels_of(*names):
     return {f"human{number}": Label((name,), True) for number, name in enumerate(names)}
 
 
+def guesses_of(name, count, weight):
+    return {f"{name}{number}": Label((name,), False, 1.0, (weight,)) for number in range(count)}
+
+
 def test_labels_chosen_for_being_hard_do_not_bias_the_priors():
-    easy = {f"easy{number}": [(0, 1.0)] for number in range(700)}
-    adapted = adapted_names(NAMES, labels_of(*["bob"] * 200, *["cy"] * 100), easy)
+    adapted = adapted_names(NAMES, labels_of(*["bob"] * 200, *["cy"] * 100) | guesses_of("ann", 700, 1.0))
     assert adapted.priors == pytest.approx([0.7, 0.2, 0.1, 0.0], abs=0.02)
 
 
-def test_a_doubtful_guess_goes_to_the_name_that_the_others_ask_for():
-    doubtful = {f"doubtful{number}": [(0, 0.45), (1, 0.55)] for number in range(300)}
-    adapted = adapted_names(NAMES, labels_of(*["ann"] * 300), doubtful)
-    assert adapted.priors[0] > 0.9
+def test_a_guess_counts_by_its_weight():
+    adapted = adapted_names(NAMES, labels_of(*["ann"] * 300) | guesses_of("bob", 1000, 0.1))
+    assert adapted.priors == pytest.approx([0.75, 0.25, 0.0, 0.0], abs=0.02)
 
 
 def test_priors_stay_flat_if_no_name_is_asked_for_twice():
     names = NameList([a + b for a in "abcdefghij" for b in "klmnopqrst"])
-    priors = adapted_names(names, labels_of(*names.names[:50], "a stranger"), {}).priors
+    priors = adapted_names(names, labels_of(*names.names[:50], "a stranger")).priors
     assert np.ptp(priors) < 0.01 * priors.mean()

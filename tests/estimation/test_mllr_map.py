@@ -9,7 +9,7 @@ from asrcore.estimation.ml import expected_log_likelihood
 from asrcore.estimation.mllr import tree_mllr
 from asrcore.estimation.regression_tree import regression_tree
 from asrcore.estimation.statistics import class_statistics
-from asrcore.estimation.structural import shrunk_mllr, shrunk_shifts, shrunk_stretches
+from asrcore.estimation.structural import shrunk_mllr, shrunk_shifts, shrunk_stretches, with_volume_of
 from asrcore.textbook import adaptation as textbook
 
 COUNT, SIZE = 80, 4
@@ -130,3 +130,13 @@ def test_a_prior_as_heavy_as_the_frames_goes_half_way(full):
     scatter = scatter_about(gaussians.means + 2, statistics)
     stretched = shrunk_stretches(gaussians.covariances, scatter, statistics.occupancy, CLOUD, tau)
     assert stretched == pytest.approx((1 + 9) / 2 * gaussians.covariances, rel=0.05, abs=0.4)
+
+
+@both_kinds
+def test_covariances_change_their_shape_and_keep_their_volume(full):
+    old = some_gaussians(full)
+    factors, counts = np.where(CLOUD, 0.25, 1.0).astype(np.float32), np.ones(COUNT)
+    narrowed = old.changed(covariances=(old.covariances.T * factors).T.copy())
+    kept = with_volume_of(old, narrowed, counts)
+    assert kept.covariances == pytest.approx(narrowed.covariances * 4 ** CLOUD.mean(), rel=1e-4)
+    assert with_volume_of(old, narrowed, 0 * counts).covariances == pytest.approx(narrowed.covariances)
