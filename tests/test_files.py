@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import lzma
+import os
 import unicodedata
 
 import pytest
@@ -135,3 +136,12 @@ def test_a_private_file_stays_private_when_it_is_replaced(saved):
     path.chmod(0o600)
     write_text(path, "new")
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_staged_files_are_whole_when_they_are_flushed(tmp_path, monkeypatch):
+    flushed = []
+    monkeypatch.setattr("os.fsync", lambda file: flushed.append(os.read(file, 99).decode()))
+    files.stage_texts(tmp_path / "new", [("a", "北京\n"), ("b", "two\n")])
+    assert sorted(flushed) == ["two\n", "北京\n"]
+    with pytest.raises(UserError, match="cannot be written"):
+        files.stage_texts(tmp_path / "new", [("a", "other")])

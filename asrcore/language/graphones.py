@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from asrcore.jit import kernel
+
 Symbols = tuple[str, ...]
 
 _ROUNDS = 8
@@ -26,33 +28,38 @@ def align(pairs: Sequence[tuple[Symbols, Symbols]]) -> list[list[str]]:
     lattices, sizes = _lattices(list(groups.values()))
     probability = _FIRST_GUESS[sizes]
     for _ in range(_ROUNDS):
-        counts = sum(_expected_counts(lattice, probability) for lattice in lattices)
+        counts = np.zeros(len(sizes))
+        for lattice in lattices:
+            _add_counts(lattice, probability, np.zeros((2, lattice.shape[1] + 1, lattice.shape[2])), counts)
         probability = (counts + 1e-9) / np.sum(counts)
+    scores = np.log(probability)
     return [
         [" ".join((letter, *phones[start:end])) for letter, start, end in zip(letters, cuts, cuts[1:], strict=False)]
         for group, lattice in zip(groups.values(), lattices, strict=True)
-        for (letters, phones), cuts in zip(group, _best_cuts(np.log(probability)[lattice]).tolist(), strict=True)
+        for (letters, phones), cuts in zip(group, _best_cuts(lattice, scores).tolist(), strict=True)
     ]
 
 
 def _lattices(groups: list[list[tuple[Symbols, Symbols]]]) -> tuple[list[np.ndarray], np.ndarray]:
-    """For each group of B pairs with L letters and P phones, graphone ids (L, 3, P + 1, B); and each id's size.
+    """For each group of B pairs with L letters and P phones, graphone ids (B, L, P + 1, 3); and each id's size.
 
-    Entry [i, k, j] is letter i with the k phones that end before phone j.
+    Entry [b, i, j, k] is letter i with the k phones that end before phone j.
     """
     letters, phones = (_numbered(groups, side) for side in (0, 1))
     base = 1 + max(each.max() for each in phones)
-    padded = [np.pad(each, ((2, 0), (0, 0))) for each in phones]
-    chunks, codes = _ranked([np.stack([0 * each[1:], each[1:], each[:-1] * base + each[1:]]) for each in padded])
-    lattices, distinct = _ranked([a[:, None, None] * len(codes) + b for a, b in zip(letters, chunks, strict=True)])
+    padded = [np.pad(each, ((0, 0), (2, 0))) for each in phones]
+    ends = [(each[:, :-1], each[:, 1:]) for each in padded]
+    chunks, codes = _ranked([np.dstack([0 * last, last, before * base + last]) for before, last in ends])
+    pairs = zip(letters, chunks, strict=True)
+    lattices, distinct = _ranked([letter[..., None, None] * len(codes) + chunk[:, None] for letter, chunk in pairs])
     chunk = codes[distinct % len(codes)]
     return lattices, (chunk > 0).astype(int) + (chunk >= base)
 
 
 def _numbered(groups: list[list[tuple[Symbols, Symbols]]], side: int) -> list[np.ndarray]:
-    """For each group, the (length, B) ids of its letters or of its phones, from 1 up."""
+    """For each group, the (B, length) ids of its letters or of its phones, from 1 up."""
     ids: dict[str, int] = defaultdict(lambda: len(ids) + 1)
-    return [np.array([[ids[symbol] for symbol in pair[side]] for pair in group]).T.copy() for group in groups]
+    return [np.array([[ids[symbol] for symbol in pair[side]] for pair in group]) for group in groups]
 
 
 def _ranked(codes: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
@@ -60,28 +67,38 @@ def _ranked(codes: list[np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
     seen = np.zeros(1 + max(each.max() for each in codes), bool)
     for each in codes:
         seen[each] = True
-    rank = seen.cumsum(dtype=np.int32) - 1
-    return [rank[each] for each in codes], np.flatnonzero(seen)
+    rank = seen.cumsum(dtype=np.uint32) - 1
+    return [rank.take(each) for each in codes], np.flatnonzero(seen)
 
 
-def _expected_counts(lattice: np.ndarray, probability: np.ndarray) -> np.ndarray:
+@kernel
+def _add_counts(lattices: np.ndarray, probability: np.ndarray, room: np.ndarray, counts: np.ndarray) -> None:
     """Forward-backward. forward[i, j] is the probability that the first i letters give the first j phones."""
-    step = probability[lattice]
-    length, _, ends, batch = step.shape
-    forward, backward = np.zeros((2, length + 1, ends, batch))
-    forward[0, 0] = backward[-1, -1] = 1.0
-    posterior = np.zeros_like(step)
-    for i, k in np.ndindex(length, _MOST + 1):
-        posterior[i, k, k:] = forward[i, : ends - k] * step[i, k, k:]
-        forward[i + 1] += posterior[i, k]
-    for i, k in reversed(list(np.ndindex(length, _MOST + 1))):
-        backward[i, : ends - k] += backward[i + 1, k:] * step[i, k, k:]
-    posterior *= backward[1:, None] / np.maximum(forward[-1, -1], 1e-300)
-    return np.bincount(lattice.ravel(), posterior.ravel(), len(probability))
+    forward, backward = room[0], room[1]
+    _, length, ends, _ = lattices.shape
+    forward[0, 0] = backward[length, ends - 1] = 1.0
+    for b in range(len(lattices)):
+        for i in range(length):
+            for j in range(ends):
+                total = 0.0
+                for k in range(min(j, _MOST) + 1):
+                    total += forward[i, j - k] * probability[lattices[b, i, j, k]]
+                forward[i + 1, j] = total
+        scale = 1 / max(forward[length, ends - 1], 1e-300)
+        for i in range(length - 1, -1, -1):
+            for j in range(ends):
+                total = 0.0
+                for k in range(min(ends - 1 - j, _MOST) + 1):
+                    graphone = lattices[b, i, j + k, k]
+                    onward = probability[graphone] * backward[i + 1, j + k]
+                    counts[graphone] += forward[i, j] * onward * scale
+                    total += onward
+                backward[i, j] = total
 
 
-def _best_cuts(score: np.ndarray) -> np.ndarray:
+def _best_cuts(lattices: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """Viterbi. (B, L + 1): how many phones lie before each letter, and after the last."""
+    score = scores.take(lattices.transpose(1, 3, 2, 0))
     length, _, ends, batch = score.shape
     best = np.full((ends, batch), -np.inf)
     best[0] = 0.0

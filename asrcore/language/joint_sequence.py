@@ -92,7 +92,10 @@ def _follow(trie: _Trie, node: int, word: int) -> tuple[int, float]:
     """`NGramModel.follow` for one word. It ends at the root, which has every word."""
     paid = 0.0
     while True:
-        for child in range(trie.first_child[node], trie.first_child[node + 1]):
-            if trie.word[child] == word:
-                return child, paid + trie.cost[child]
+        child, count = trie.first_child[node], trie.first_child[node + 1] - trie.first_child[node]
+        while count > 1:  # the children are in the order of their words
+            child += count // 2 * (trie.word[child + count // 2] <= word)
+            count -= count // 2
+        if count and trie.word[child] == word:
+            return child, paid + trie.cost[child]
         paid, node = paid + trie.backoff_cost[node], trie.suffix[node]

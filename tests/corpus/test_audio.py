@@ -225,3 +225,9 @@ def test_damaged_bytes_give_good_samples_or_a_problem(save, name, effort):
         path.write_bytes(data)
         for _, result in read_many([Utterance("a", path, 0.1, 0.2), Utterance("b", path)], RATE):
             assert isinstance(result, Problem) or (result.ndim == 1 and (abs(result) <= 1).all())
+
+
+def test_the_duration_follows_a_file_that_is_written_again(tmp_path):
+    for seconds in (1.0, 2.0):
+        soundfile.write(tmp_path / "a.wav", tones(seconds), RATE)
+        assert duration(Utterance("a", tmp_path / "a.wav")) == seconds
