@@ -20,6 +20,7 @@ from asrcore.report.model_plots import state_phones
 from asrcore.report.style import BLUE, COLOURS, FAINT, GREY, INK, ORANGE, RED, new_figure, styled
 from asrcore.search.alignment import Spans, unit_spans
 from asrcore.search.graph import JUNCTION
+from asrcore.search.trellis import trace_back
 
 LEFT, RIGHT = 0.75, 0.15  # margins, in inches
 _INCHES_A_SECOND = 4.0  # room for the name of a short phone, on its side
@@ -132,10 +133,7 @@ def plot_scores(heard: Hearing) -> Figure:
 def plot_trellis(heard: Hearing) -> Figure:
     """How many tokens lie how far behind each frame's best one, and where the path that won lay."""
     tokens, census, beam = heard.survey.tokens, heard.census, heard.model.decoding.beam
-    path = [len(tokens) - 1]
-    while path[-1] > 0:
-        path.append(tokens["back"][path[-1]])
-    winner = tokens[path[::-1]][heard.survey.best_path()["state"] != JUNCTION]
+    winner = tokens[trace_back(tokens)][heard.survey.best_path()["state"] != JUNCTION]
     highest = max(beam / census.step, np.flatnonzero(census.counts.any(axis=0)).max(initial=0))
     crowd = census.counts[:, : round(1.15 * highest)]
     look = {"cmap": "Blues", "norm": LogNorm(0.4, 2 * crowd.max() + 1)}

@@ -6,6 +6,7 @@ from asrcore.acoustic.likelihood import Scorer
 from asrcore.jit import kernel
 from asrcore.search.graph import JUNCTION
 from asrcore.search.token_passing import Arena, Costs, Limits, close_trellis, pass_tokens
+from asrcore.search.trellis import trace_back
 
 
 @kernel
@@ -32,16 +33,14 @@ def search_each(
         progress.offset, progress.limit = 0.0, np.inf
         own = frames[offsets[u] : offsets[u + 1]]
         if pass_tokens(nodes, arcs, own, scorer, costs, limits, arena) and close_trellis(nodes, len(own), arena):
-            trace(nodes, arena.tokens[: progress.tokens], paths[offsets[u] :])
+            write_path(nodes, arena.tokens[: progress.tokens], paths[offsets[u] :])
             totals[u] = progress.offset + arena.tokens[progress.tokens - 1].cost
 
 
 @kernel
-def trace(nodes: np.ndarray, tokens: np.ndarray, path: np.ndarray) -> None:
+def write_path(nodes: np.ndarray, tokens: np.ndarray, path: np.ndarray) -> None:
     """Write the state and the step at each frame of the best path to the last token."""
-    index = len(tokens) - 1
-    while index >= 0:
+    for index in trace_back(tokens):
         token, node = tokens[index], nodes[tokens[index].node]
         if node.state != JUNCTION:
             path[token.frame, 0], path[token.frame, 1] = node.state, node.label
-        index = token.back

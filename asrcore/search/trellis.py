@@ -38,7 +38,7 @@ class Trellis:
 
     def best_path(self) -> np.ndarray:
         """The nodes along the Viterbi path, junctions included."""
-        return self.graph.nodes[_trace_back(self.tokens)]
+        return self.graph.nodes[self.tokens["node"][trace_back(self.tokens)]]
 
     def visited(self) -> Graph:
         """The part of the graph that the tokens are in."""
@@ -52,14 +52,15 @@ def distinct(indices: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _trace_back(tokens: np.ndarray) -> np.ndarray:
+def trace_back(tokens: np.ndarray) -> np.ndarray:
+    """The indices of the tokens on the best path to the last one, in time order."""
     length, token = 0, len(tokens) - 1
     while token >= 0:
         length, token = length + 1, tokens[token].back
-    path, token = np.empty(length, np.int32), len(tokens) - 1
+    path, token = np.empty(length, np.intp), len(tokens) - 1
     while token >= 0:
         length -= 1
-        path[length], token = tokens[token].node, tokens[token].back
+        path[length], token = token, tokens[token].back
     return path
 
 

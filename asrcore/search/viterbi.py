@@ -11,7 +11,7 @@ from asrcore.acoustic.likelihood import Scorer
 from asrcore.acoustic.model import AcousticModel
 from asrcore.search import token_passing
 from asrcore.search.graph import MOST_LEVELS, Graph
-from asrcore.search.many import search_each, trace
+from asrcore.search.many import search_each, write_path
 from asrcore.search.token_passing import Arena, Costs, Limits, close_trellis, pass_tokens
 from asrcore.search.trellis import RIVAL, TOKEN, Trellis, prune
 
@@ -77,7 +77,7 @@ class Search:
         for u in np.flatnonzero((first_nodes >= 0) & np.isnan(costs)):  # it needs more room, or a wider beam
             trellis = self.run(graph, frames[offsets[u] : offsets[u + 1]], starts[u])
             if trellis.complete:
-                trace(graph.nodes, trellis.tokens, paths[offsets[u] :])
+                write_path(graph.nodes, trellis.tokens, paths[offsets[u] :])
                 costs[u] = trellis.cost
         return paths, costs
 
