@@ -1,5 +1,7 @@
 """Recognise one utterance, and keep what every stage made of it."""
 
+from collections.abc import Container, Iterator
+
 import msgspec
 import numpy as np
 
@@ -13,7 +15,8 @@ from asrcore.features.batches import Batch
 from asrcore.features.gaps import without_gaps
 from asrcore.files import PathLike
 from asrcore.parallel import workers
-from asrcore.recognizer.decoder import Recognizer
+from asrcore.recognizer.decoder import Graphs, Recognizer
+from asrcore.recognizer.groups import Group
 from asrcore.report.explain import write_explanation
 from asrcore.report.explanation import Census, Explanation, Hearing
 from asrcore.report.model_plots import check_versions
@@ -21,7 +24,7 @@ from asrcore.search.forward_backward import state_posteriors
 from asrcore.search.graph import JUNCTION
 from asrcore.search.trellis import Trellis
 from asrcore.search.viterbi import Search, SearchSettings
-from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_recognizer, read_speech
+from asrcore.workflow.inputs import LexiconSource, LmSource, ModelSource, NamesSource, open_with_grammar, read_speech
 
 LONGEST_SECONDS = 40  # The pictures are then sixteen screens wide.
 _NBEST = 10
@@ -48,7 +51,8 @@ def explain(
     corpus = read_corpus(audio, channel=channel, allow_pipes=allow_pipes)
     utterance = _chosen(corpus, id)
     with workers(jobs):
-        recognizers = [open_recognizer(each, names, lm, lexicon) for each in (model, adapted) if each is not None]
+        models = [model] if adapted is None else [model, adapted]
+        recognizers = [_Observed(*open_with_grammar(each, names, lm, lexicon)) for each in models]
         check_versions(recognizers[0].model, recognizers[-1].model)
         samples = _samples(utterance, recognizers[0])
         speaker = Corpus(each for each in corpus if each == utterance or each.speaker == (utterance.speaker or ""))
@@ -80,16 +84,23 @@ def _samples(utterance: Utterance, recognizer: Recognizer) -> np.ndarray:
     return without_gaps(samples, settings)[0]  # as the model hears them
 
 
-def _hearing(recognizer: Recognizer, batch: Batch, id: str) -> Hearing:
-    model, batch = recognizer.model, recognizer.normalise_batch(batch)
-    index = [each.id for each in batch.utterances].index(id)
-    ((group, graphs),) = recognizer.before_last_pass(batch, only={id})
-    frames = group.frames.of(index)
+class _Observed(Recognizer):
+    """A recogniser that keeps what its last pass began from, so that the earlier ones need not be run again."""
+
+    def before_last_pass(self, batch: Batch, only: Container[str] | None = None) -> Iterator[tuple[Group, Graphs]]:
+        self.last_pass = list(super().before_last_pass(batch, only))
+        return iter(self.last_pass)
+
+
+def _hearing(recognizer: _Observed, batch: Batch, id: str) -> Hearing:
+    (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
+    ((group, graphs),) = recognizer.last_pass
+    ((index, graph),) = graphs.items()
+    model, frames = recognizer.model, group.frames.of(index)
     census = Census(recognizer.graph, len(frames), model.decoding.beam)
     survey = Search(group.acoustics, model.decoding, census.add).run(recognizer.graph, frames)
-    trellis = Search(group.acoustics, model.decoding).run(graphs[index], frames)
+    trellis = Search(group.acoustics, model.decoding).run(graph, frames)
     posteriors = _posteriors(trellis, group.acoustics, frames, model.decoding) if trellis.complete else None
-    (result,) = recognizer.decode_batch(batch, _NBEST, lattices=True, only={id})
     return Hearing(
         model, frames, group.is_normalised, group.acoustics.gaussians, census, survey, trellis, posteriors, result
     )
