@@ -47,6 +47,16 @@ class SelfTraining:
     language: bool = True
 
     def __call__(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Model:
+        return self._taught(pool, labels, per_speaker).finished()
+
+    def heard(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Pool:
+        """The pool as the adapted model hears it, with results that no model has learnt by heart."""
+        student = self._taught(pool, labels, per_speaker)
+        heard = pool.heard_by(student.acoustic_model())
+        heard.results = pool.results | student.results
+        return heard
+
+    def _taught(self, pool: Pool, labels: Labels, per_speaker: bool) -> "_Student":
         student = _Student(self, pool, {id: label for id, label in labels.items() if label.human}, per_speaker)
         student.learn()  # The next alignment is better for it.
         if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
@@ -56,13 +66,13 @@ class SelfTraining:
             folds = _FOLDS if self.folds else 1
             for number in range(self.rounds):
                 log.info("Labelling the rest of the pool: round %d of at most %d.", number + 1, self.rounds)
-                before, doubtful = student.machine_texts(), [id for id in rest if id not in student.sure]
+                before, doubtful = student.machine_texts(), [id for id in rest if not _is_sure(student.results[id])]
                 for part in filter(None, (doubtful[fold::folds] for fold in range(folds))):
                     student.relabel(part, *_EFFORTS[number > 0])
                 if score_transcripts(before, student.machine_texts()).rate < _SETTLED:
                     break
         student.learn()
-        return student.finished()
+        return student
 
 
 class _Student:
@@ -73,7 +83,7 @@ class _Student:
         typed = {word for label in human.values() for word in label.words}
         self.model = self.start = with_new_words(pool.model, typed, quietly=True)  # `adapt` shows them in its result
         self.machine: dict[str, Label] = {}
-        self.sure: set[str] = set()
+        self.results: dict[str, Result] = {}  # that the machine's labels came from
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
         self.update = StructuralMap(usual_caution(per_speaker), settings.structure, covariances)
         if settings.acoustic and settings.cross_validation:
@@ -90,12 +100,12 @@ class _Student:
         for id in ids if self.settings.folds else ():
             del self.machine[id]
         self.learn()
-        teacher = replace(self._acoustic_model(), decoding=_quicker(self.model.decoding, beam, active))
+        teacher = replace(self.acoustic_model(), decoding=_quicker(self.model.decoding, beam, active))
         self.take(self.pool.heard_by(teacher).decode(set(ids)))
 
     def take(self, results: Mapping[str, Result]) -> None:
         self.machine |= {id: self._label(result) for id, result in results.items()}
-        self.sure |= {id for id, result in results.items() if result.words and result.confidence >= _SURE}
+        self.results |= results
 
     def machine_texts(self) -> dict[str, str]:
         return {id: " ".join(label.words) for id, label in self.machine.items()}
@@ -105,10 +115,10 @@ class _Student:
         if self.settings.language and not isinstance(grammar, NameList):
             return with_grammar(self.model, grammar, adapted_ngram(grammar, labels, self.model.lexicon))
         if self.settings.language and isinstance(grammar, NameList) and labels.keys() >= set(self.pool.ids):
-            return with_grammar(self._acoustic_model(), grammar, hedged(grammar, adapted_names(grammar, labels)))
-        return self._acoustic_model()
+            return with_grammar(self.acoustic_model(), grammar, hedged(grammar, adapted_names(grammar, labels)))
+        return self.acoustic_model()
 
-    def _acoustic_model(self) -> Model:
+    def acoustic_model(self) -> Model:
         """The latest model, without the new words, for which a large graph would have to be compiled again."""
         return replace(self.model, lexicon=self.pool.model.lexicon)
 
@@ -119,6 +129,10 @@ class _Student:
         """
         weights = tuple((word.confidence or 0.0) ** 2 if self.settings.confidence else 1.0 for word in result.words)
         return Label(result.hypotheses[0].words, False, float(bool(weights)), weights)
+
+
+def _is_sure(result: Result) -> bool:
+    return bool(result.words) and result.confidence >= _SURE
 
 
 def _quicker(settings: DecodeSettings, beam: float, active: float) -> DecodeSettings:

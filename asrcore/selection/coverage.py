@@ -1,7 +1,7 @@
 """The default selector: cover what the recogniser doubts, where it is common, for the least of a person's time.
 
-A label helps where the machine's would have been wrong. So an utterance u holds x_u[j] of each unit j (a tied state
-or a word): how much of j it contains, times the chance that this was misrecognised. The worth of a set S is
+A label helps where the machine's would still be wrong after self-training. So an utterance u holds x_u[j] of each unit
+j (a tied state or a word): how much of j it contains, times the chance that this was misrecognised. A set S is worth
 
     f(S) = sum_j need[j] log(1 + sum_{u in S} x_u[j] / enough[j])
 
@@ -33,6 +33,10 @@ class Coverage(Selector):
     enough_words: float = 1.0  # likewise, of a word
     word_share: float = 0.3  # of the need; the states have the rest
     overhead: float = 1.0  # the time that starting on an utterance takes, as seconds of audio to transcribe
+    self_training: bool = True  # False takes the doubts of the model as it is given
+
+    def prepare(self, evidence: Evidence) -> Evidence:
+        return evidence.after_self_training() if self.self_training else evidence
 
     def rank(self, evidence: Evidence, budget: Budget) -> np.ndarray:
         bags, need = self._doubts(evidence)
@@ -75,6 +79,7 @@ class Coverage(Selector):
 
 
 ABLATIONS: dict[str, Selector] = {
+    "without self-training first": Coverage(self_training=False),
     "without uncertainty": Coverage(uncertainty=False),
     "without representativeness": Coverage(representativeness=False),
     "without diminishing returns": Coverage(enough_frames=1e6, enough_words=1e6),

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from asrcore.adaptation.pool import Label, Labels, Pool
+from asrcore.adaptation.self_training import SelfTraining
 from asrcore.corpus.audio import duration
 from asrcore.corpus.model import Corpus
 from asrcore.errors import UserError
@@ -86,6 +87,12 @@ class Evidence:
         states, frames = (np.concatenate(column) for column in zip(*counted, strict=True))
         return Bags(np.cumsum([0, *(len(each) for each, _ in counted)]), states.astype(np.int64), frames.astype(float))
 
+    def after_self_training(self) -> "Evidence":
+        """What is left to doubt when the model has learnt what it can without new labels, unless it is adapted."""
+        if self.model.adapted:
+            return self
+        return replace(self, pool=_self_trained(self.pool, frozenset(self.labels.items()), self.per_speaker))
+
     def guesses(self, rows: Iterable[int]) -> dict[str, Label]:
         """The top hypotheses of these rows, as machine labels."""
         return {self.ids[row]: Label(self.results[row].hypotheses[0].words, human=False) for row in rows}
@@ -103,6 +110,11 @@ def require_speakers(corpus: Corpus) -> None:
     if not corpus.has_speakers:
         remedy = "Name the speakers (in utt2spk, or a `speaker` column), or leave out --per-speaker."
         raise UserError("the corpus does not say who speaks each utterance", remedy)
+
+
+@lru_cache(maxsize=1)
+def _self_trained(pool: Pool, labels: frozenset[tuple[str, Label]], per_speaker: bool) -> Pool:
+    return SelfTraining().heard(pool, dict(sorted(labels)), per_speaker)
 
 
 @lru_cache(maxsize=2)

@@ -22,9 +22,14 @@ class Selector:
         """Those of `evidence.candidates` that are worth a label, the best first. It may stop at the budget."""
         raise NotImplementedError
 
+    def prepare(self, evidence: Evidence) -> Evidence:
+        """The evidence to rank by, whose results are also the guesses that a person is shown."""
+        return evidence
+
     def choose(self, evidence: Evidence, budget: BudgetLike) -> list[str]:
         """The ids to transcribe. Per speaker, each gets a share of the budget and what the last one left over."""
-        budget, parts = Budget.parse(budget).within(evidence.seconds), evidence.parts
+        budget = Budget.parse(budget).within(evidence.seconds)
+        parts = (self.prepare(evidence) if budget.amount and len(evidence.candidates) else evidence).parts
         sizes = np.cumsum([0, *(budget.costs(part.seconds)[part.candidates].sum() for part in parts)])
         chosen, spent = [], 0.0
         for part, so_far in zip(parts, sizes[1:], strict=True):

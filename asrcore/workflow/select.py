@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from asrcore.adaptation.pool import Pool
-from asrcore.corpus.labels import STORE_NAME, LabelStore, Request
+from asrcore.artefacts import STORE_NAME
+from asrcore.corpus.labels import LabelStore, Request
 from asrcore.corpus.model import Corpus, Utterance, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
@@ -148,7 +149,10 @@ def _requests(selector: Selector, evidence: Evidence, budget: Budget, hold_out: 
     evidence = replace(evidence, asked=evidence.asked.union(held_out))
     chosen = checked_choice(selector, evidence, budget)
     _report(evidence, chosen, budget)
-    return [_request(evidence.pool, id, is_held) for ids, is_held in ((held_out, True), (chosen, False)) for id in ids]
+    # People lean toward the guess that they are shown, so an adapted model's would flatter it in the proof.
+    requests = [_request(evidence.pool, id, held_out=True) for id in held_out]
+    heard = selector.prepare(evidence).pool if chosen else evidence.pool
+    return requests + [_request(heard, id, held_out=False) for id in chosen]
 
 
 def _report(evidence: Evidence, chosen: list[str], budget: Budget) -> None:

@@ -121,9 +121,17 @@ def test_diminishing_returns_keep_repeats_out(pool):
     assert len(ours) > len(linear)
 
 
+def test_the_default_asks_for_the_errors_that_self_training_leaves(pool, truth):
+    heard = find_selector().prepare(Evidence(pool)).pool
+    assert share_wrong(heard, truth, pool.ids) < share_wrong(pool, truth, pool.ids)
+    selectors = find_selector(), ABLATIONS["without self-training first"]
+    after, before = (share_wrong(heard, truth, each.choose(Evidence(pool), 25)) for each in selectors)
+    assert after > before
+
+
 def test_the_oracle_asks_only_for_errors(pool, truth):
-    chosen = Oracle(truth={id: label.words for id, label in truth.items()}).choose(Evidence(pool), 10)
-    assert share_wrong(pool, truth, chosen) == 1
+    oracle = Oracle(truth={id: label.words for id, label in truth.items()})
+    assert share_wrong(oracle.prepare(Evidence(pool)).pool, truth, oracle.choose(Evidence(pool), 10)) == 1
 
 
 def test_only_random_methods_depend_on_the_seed(pool):
