@@ -1,7 +1,7 @@
 """Training data: batches of speech with their transcripts and latest alignments."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,6 +14,8 @@ from asrcore.recognizer.model import Model
 
 @dataclass(frozen=True, eq=False)
 class Part:
+    """One task's share of the data. An utterance with no transcript here takes no part in training."""
+
     batch: Batch
     transcripts: Transcripts
     alignment: BatchAlignment
@@ -21,6 +23,18 @@ class Part:
     @classmethod
     def unaligned(cls, batch: Batch, transcripts: Transcripts) -> "Part":
         return cls(batch, transcripts, BatchAlignment.empty(batch.static().offsets))
+
+    @property
+    def ids(self) -> list[str]:
+        return [utterance.id for utterance in self.batch.utterances]
+
+    def without(self, ids: Container[str]) -> "Part":
+        """These utterances stay in the batch, but lose their transcripts and alignments."""
+        alignment = self.alignment.copy()
+        for index, id in enumerate(self.ids):
+            if id in ids:
+                alignment.clear(index)
+        return Part(self.batch, {id: words for id, words in self.transcripts.items() if id not in ids}, alignment)
 
     def with_states(self, states: np.ndarray) -> "Part":
         """With (T,) other tied states for its frames."""

@@ -41,10 +41,10 @@ def flat_start(data: Data, front_end: FrontEnd, lexicon: Lexicon, settings: Trai
 def _divide_equally(front_end: FrontEnd, tree: Tree, lexicon: Lexicon, part: Part) -> tuple[Part, Statistics]:
     frames = front_end(part.batch)
     states = np.full(len(frames.values), -1)
-    for index, utterance in enumerate(part.batch.utterances):
+    for index, id in enumerate(part.ids):
         level = frames.of(index)[:, 0]
-        if utterance.id in part.transcripts and len(level):
-            spoken = [tree.phones.index[name] for name in _first_pronunciation(part.transcripts[utterance.id], lexicon)]
+        if id in part.transcripts and len(level):
+            spoken = [tree.phones.index[name] for name in _first_pronunciation(part.transcripts[id], lexicon)]
             states[part.alignment.rows(index)] = _equal_alignment(tree, spoken or [SILENCE], level)
     return part.with_states(states), class_statistics(frames.values, states, tree.state_count)
 

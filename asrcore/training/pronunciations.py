@@ -35,7 +35,7 @@ def with_learnt_pronunciations(model: Model, data: Data) -> Model:
 def _spoken_words(phone_set: PhoneSet, part: Part) -> Iterator[_Spoken]:
     """The part's aligned utterances are read end to end, as one."""
     is_aligned = ~np.isnan(part.alignment.log_likelihoods)
-    sentences = [part.transcripts[utterance.id] for utterance in compress(part.batch.utterances, is_aligned)]
+    sentences = [part.transcripts[id] for id in compress(part.ids, is_aligned)]
     is_last = [place == len(words) - 1 for words in sentences for place in range(len(words))]
     alignment = Alignment(part.alignment.states, part.alignment.steps, tuple(chain(*sentences)))
     units, words = alignment.unit_spans(), alignment.word_spans()

@@ -15,6 +15,7 @@ from asrcore.training.projection import projecting_front_end
 from asrcore.training.pronunciations import with_learnt_pronunciations
 from asrcore.training.settings import Stage, TrainSettings
 
+_FRAMES_AN_HOUR = 360_000
 _MONOPHONE_FRAMES = 250_000
 _MONOPHONE_PARTS = 12  # A large corpus's sample is two or three batches, which would leave cores idle.
 _MOST_FULL_GAUSSIANS = 20_000  # each takes some 70 kB while it is trained
@@ -22,7 +23,7 @@ _MOST_FULL_GAUSSIANS = 20_000  # each takes some 70 kB while it is trained
 
 def _sizes(data: Data, settings: TrainSettings) -> tuple[int, int]:
     """How many tied states and Gaussians the data can support. A full covariance does the work of several Gaussians."""
-    hours = frame_count(data) / len(settings.speeds) / 360_000
+    hours = frame_count(data) / len(settings.speeds) / _FRAMES_AN_HOUR
     tied_states = min(560 * hours**0.9, 1100 * hours**0.5, 12_000)
     gaussians = min(settings.gaussian_factor * 6000 * hours**0.7, 200_000)
     if settings.has_full_covariances:
