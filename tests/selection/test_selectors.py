@@ -129,9 +129,11 @@ def test_the_default_asks_for_the_errors_that_self_training_leaves(pool, truth):
     assert after > before
 
 
-def test_the_oracle_asks_only_for_errors(pool, truth):
+def test_the_oracle_asks_for_errors_first(pool, truth):
     oracle = Oracle(truth={id: label.words for id, label in truth.items()})
-    assert share_wrong(oracle.prepare(Evidence(pool)).pool, truth, oracle.choose(Evidence(pool), 10)) == 1
+    heard = oracle.prepare(Evidence(pool)).pool
+    wrong = {id for id in pool.ids if share_wrong(heard, truth, [id])}
+    assert set(oracle.choose(Evidence(pool), len(wrong))) == wrong != set()
 
 
 def test_only_random_methods_depend_on_the_seed(pool):
