@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.errors import UserError
 from asrcore.files import read_text
 from asrcore.resources import CONF
@@ -19,6 +20,7 @@ def read_config(name_or_path: str | PathLike[str]) -> dict[str, Any]:
     """The table in a TOML file, or in the built-in settings of that name."""
     built_in = {path.stem: path for path in sorted(CONF.glob("*.toml"))}
     path = built_in.get(str(name_or_path), Path(name_or_path))
+    refuse_artefact(path, "settings")
     if not path.is_file():
         raise UserError("no such settings", f"Give a TOML file, or one of: {', '.join(built_in)}.", path)
     try:

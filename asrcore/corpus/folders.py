@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from asrcore.artefacts import STORE_NAME
 from asrcore.corpus.entries import read_keyed, values, warn_unmatched
-from asrcore.corpus.labels import STORE_NAME
 from asrcore.corpus.model import Utterance
 from asrcore.corpus.paths import id_from_name, ids_from_paths
 from asrcore.errors import UserError

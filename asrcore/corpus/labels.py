@@ -16,10 +16,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+from asrcore.artefacts import STORE_NAME, refuse_artefact
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
 
-STORE_NAME = "labels.sqlite"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"asrL")
 MAX_LABEL_LENGTH = 20_000  # characters: some twenty minutes of speech
@@ -192,6 +192,7 @@ class LabelStore:
         if create:
             self.directory.mkdir(parents=True, exist_ok=True)
         elif not self.path.is_file():
+            refuse_artefact(self.directory, "a selection")
             raise UserError(
                 f"not a selection: it has no {STORE_NAME}", "Make one with `asrcore select`.", self.directory
             )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.corpus.entries import parse_keyed, values
 from asrcore.corpus.folders import files_under, is_audio, is_clutter, read_folder
 from asrcore.corpus.kaldi import read_kaldi_directory
@@ -46,6 +47,7 @@ def read_transcripts(path: PathLike) -> dict[str, str]:
     path = Path(path)
     if os.path.isfile(path / "text"):  # noqa: PTH113  (it never raises)
         path /= "text"
+    refuse_artefact(path, "transcripts", accept="the output of `decode`")
     if os.path.isdir(path) or path.suffix in (".scp", ".fileids"):  # noqa: PTH112
         if transcripts := read_corpus(path).transcripts():
             return transcripts
@@ -71,6 +73,8 @@ def _read_paths(sources: Sequence[PathLike], allow_pipes: bool, text: bool) -> l
             raise UserError("there is no such file or folder", _WHAT_TO_GIVE, path)
         if len(sources) > 1 and is_clutter(path.name) and path.name != "..":
             continue
+        if not (is_audio(path) or path.is_dir()):
+            refuse_artefact(path, "a corpus")
         if path.is_dir() or plain_suffix(path) in _LISTING_SUFFIXES:
             found = (_read_directory if path.is_dir() else _read_listing)(path, allow_pipes, text)
             if not found:
@@ -104,6 +108,7 @@ def _read_directory(root: Path, allow_pipes: bool, text: bool) -> list[Utterance
         if len(parts) > 1:
             log.warning("Reading all of %s. For one part, give its file.", some_of([str(path) for path in parts]))
         return list({utterance: None for path in parts for utterance in read_sphinx(path, text)})
+    refuse_artefact(root, "a corpus")  # only now, as a selection may have been written into a corpus's folder
     return _read_own_manifest(root, files) or read_folder(root, files, text)
 
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.errors import UserError
 from asrcore.files import atomic_path, read_lines
 from asrcore.language.ngram import END, MARKERS, MAX_ORDER, NEVER, NGramModel, Table
@@ -29,6 +30,7 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, "
 
 
 def read_arpa(path: str | PathLike[str]) -> NGramModel:
+    refuse_artefact(path, "a language model")
     return _Reader(path).read()
 
 

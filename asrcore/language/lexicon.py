@@ -9,6 +9,7 @@ from functools import cached_property
 from os import PathLike
 from typing import NamedTuple
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
 from asrcore.language.lexicon_layout import Lines, entry_lines, numbered_lines
@@ -115,6 +116,7 @@ class Lexicon:
 
 def read_lexicon(path: str | PathLike[str]) -> Lexicon:
     """Read the formats of CMUdict, Sphinx, Kaldi, HTK and Montreal Forced Aligner, or a spreadsheet's two columns."""
+    refuse_artefact(path, "a lexicon")
     lexicon = _parsed(entry_lines(path), path)
     if not lexicon.entries:
         raise UserError("the lexicon has no words", _FORMAT, path)

@@ -8,6 +8,7 @@ from os import PathLike
 
 import numpy as np
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
 from asrcore.language.names_file import weighted_names
@@ -121,4 +122,5 @@ def _wording(text: str) -> str:
 
 
 def read_names(path: str | PathLike[str]) -> NameList:
+    refuse_artefact(path, "a name list")
     return NameList(*weighted_names(path))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from asrcore.artefacts import DECODE_FILES
 from asrcore.corpus.folders import is_audio
 from asrcore.corpus.model import Corpus, some_of
 from asrcore.corpus.read import CorpusSource
@@ -41,8 +42,6 @@ from asrcore.workflow.pieces import read_pieces
 from asrcore.workflow.result_files import write_result_files
 
 log = logging.getLogger(__name__)
-
-_WRITTEN = ("text", "results.jsonl", "words.ctm", "lattices/", "subtitles/")
 
 
 def decode(
@@ -104,7 +103,7 @@ def _output_folder(out: Path, corpus: Corpus) -> contextlib.AbstractContextManag
     if out.is_dir() and (out.resolve() in above or any(map(is_audio, out.iterdir()))):
         cause = "this folder holds audio, and a `text` beside it would pass for its transcripts"
         raise UserError(cause, "Give --out a folder of its own.", out)
-    return output_folder(out, "decode", _WRITTEN)
+    return output_folder(out, "decode", DECODE_FILES)
 
 
 def _lattice_files(folder: Path, corpus: Corpus) -> dict[str, Path]:

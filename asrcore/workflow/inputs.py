@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.corpus.model import Corpus, report_problems
 from asrcore.errors import UserError
 from asrcore.features.batches import Speech, extract_speech
@@ -27,7 +28,9 @@ def open_model(model: ModelSource) -> Model:
     if isinstance(model, Model):
         return model
     bundled = {path.stem: path for path in (DATA / "models").glob("*.model")}
-    return load_model(model if Path(model).is_file() else bundled.get(str(model), model))
+    path = model if Path(model).is_file() else bundled.get(str(model), model)
+    refuse_artefact(path, "a model")
+    return load_model(path)
 
 
 def open_lexicon(lexicon: Lexicon | PathLike) -> Lexicon:

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.corpus import label_studio
 from asrcore.corpus.clips import write_clips
 from asrcore.corpus.labels import Answer, LabelStore, Request, typed_answer
@@ -121,6 +122,8 @@ def describe_progress(directory: PathLike) -> str:
 
 
 def _read_answers(path: Path, requests: Sequence[Request]) -> list[Answer]:
+    if path.name != "text":  # which a person may have corrected where `decode` left it
+        refuse_artefact(path, "human labels")
     suffix = plain_suffix(path)
     if suffix in (".xlsx", ".xls", ".ods", ".numbers"):
         raise UserError("a workbook cannot be read", "Save the sheet as CSV, in UTF-8.", path)

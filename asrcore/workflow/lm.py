@@ -5,6 +5,7 @@ import sys
 from collections.abc import Container, Iterable
 from pathlib import Path
 
+from asrcore.artefacts import refuse_artefact
 from asrcore.errors import UserError
 from asrcore.files import PathLike, read_lines
 from asrcore.language import mixing
@@ -74,6 +75,8 @@ def _lines(text: Text) -> Iterable[str]:
     if isinstance(text, Iterable) and not isinstance(text, str):
         return text
     path = Path(text)
+    if not (path / "text").is_file():
+        refuse_artefact(path, "sentences", accept="the output of `decode`")
     if path.is_dir() or (path.name == "text" and path.with_name("wav.scp").exists()):  # its ids are not words
         from asrcore.corpus.read import read_transcripts
 
