@@ -10,13 +10,14 @@ import re
 import sqlite3
 import time
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from asrcore.artefacts import STORE_NAME, refuse_artefact
+from asrcore.corpus.context import SelectionContext
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
 
@@ -108,10 +109,11 @@ class LabelStore:
             return db.execute("SELECT count(*) FROM rounds").fetchone()[0]
 
     @property
-    def context(self) -> dict[str, Any]:
+    def context(self) -> SelectionContext:
         """How the latest round was selected."""
         with self._transaction() as db:
-            return json.loads(db.execute("SELECT context FROM rounds ORDER BY number DESC").fetchone()[0])
+            (stored,) = db.execute("SELECT context FROM rounds ORDER BY number DESC").fetchone()
+        return SelectionContext.from_json(stored)
 
     def numbered(self, requests: Sequence[Request]) -> list[Request]:
         """Those of the requests that `add_round` would store, with the numbers that it would give them."""
@@ -119,14 +121,13 @@ class LabelStore:
         new = sorted((request for request in requests if request.id not in known), key=lambda r: not r.held_out)
         return [replace(request, number=number) for number, request in enumerate(new, len(known) + 1)]
 
-    def add_round(self, requests: Sequence[Request], context: Mapping[str, Any]) -> list[Request]:
+    def add_round(self, requests: Sequence[Request], context: SelectionContext) -> list[Request]:
         """Store the requests whose ids are new, held-out ones first, and return them numbered.
 
-        This is the database alone: `workflow.labels.request_labels` also writes the sheet and the clips.
-        `context["names"]`, if present, is the list of names that the page completes.
+        This is the database alone: `workflow.asking.request_labels` also writes the sheet and the clips.
         """
         with self._transaction(write=True, create=True) as db:
-            number = db.execute("INSERT INTO rounds (context) VALUES (?)", [json.dumps(dict(context))]).lastrowid
+            number = db.execute("INSERT INTO rounds (context) VALUES (?)", [context.to_json()]).lastrowid
             db.executemany(
                 "INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO NOTHING",
                 [(number, *_to_row(request)) for request in sorted(requests, key=lambda r: not r.held_out)],

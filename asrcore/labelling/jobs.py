@@ -7,7 +7,7 @@ from typing import Any
 
 from asrcore.errors import UserError
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 
 class Job:
@@ -32,7 +32,7 @@ class Job:
         except (UserError, OSError) as error:
             status, result = "failed", str(error)
         except Exception as error:  # a fault of ours, but the page must not wait for ever
-            logger.exception("The job failed")
+            log.exception("The job failed")
             status, result = "failed", f"{type(error).__name__}: {error}\nThe terminal has the details."
         logging.getLogger("asrcore").removeHandler(progress)
         self.state = {"name": name, "status": status, "result": result, "warnings": list(progress.warnings)}

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,6 @@ from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_re
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
-from asrcore.corpus.labels import LabelStore, Request
 from asrcore.corpus.model import Corpus, report_problems, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
@@ -25,6 +24,7 @@ from asrcore.recognizer.storage import save_model
 from asrcore.selection.evidence import require_speakers
 from asrcore.selection.methods import find_selector
 from asrcore.selection.selector import Selector
+from asrcore.workflow.answers import Answers, open_selection, read_answers
 from asrcore.workflow.inputs import (
     LexiconSource,
     LmSource,
@@ -34,7 +34,6 @@ from asrcore.workflow.inputs import (
     open_with_grammar,
     read_speech,
 )
-from asrcore.workflow.labels import describe_progress, import_labels, import_own_sheets
 from asrcore.workflow.learning import learn, without_misfits
 from asrcore.workflow.outputs import check_model_out
 from asrcore.workflow.pieces import read_pieces
@@ -62,15 +61,6 @@ class Adaptation:
         return f"{summary}\n{self.proof or untested}{guesses}"
 
 
-@dataclass(frozen=True)
-class _Answers:
-    """What people have said of a corpus."""
-
-    texts: Mapping[str, str]
-    held_out: Mapping[str, str] = field(default_factory=dict)  # a part of `texts`
-    unusable: frozenset[str] = frozenset()
-
-
 def adapt(
     model: ModelSource,
     corpus: CorpusSource,
@@ -93,24 +83,24 @@ def adapt(
     transcripts. The recogniser labels the rest. A selection also supplies the grammar and the adapter by default.
     """
     check_model_out(out, model)
-    context = _open_selection(selection, labels)
-    selector = find_selector(context["method"]) if context.get("method") else None
+    context = open_selection(selection, labels)
+    selector = find_selector(context.method) if context.method else None
     method = method or (selector and selector.adapter) or DEFAULT_ADAPTER
     adapter = find_adapter(method)
     learn_from = partial(learn, adapter, selector or Selector(), per_speaker)
     if names is None and lm is None:
-        names, lm = context.get("names_file"), context.get("lm")
-    channel = context.get("channel") if channel is None else channel
+        names, lm = context.names_file, context.lm
+    channel = context.channel if channel is None else channel
     with workers(jobs):
         corpus = read_pieces(
             corpus, channel=channel, allow_pipes=allow_pipes, keep_transcribed=True, text=not selection
         ).corpus
         if per_speaker:
             require_speakers(corpus)
-        answers = _Answers(corpus.transcripts()) if selection is None else _answers(LabelStore(selection), corpus)
+        answers = Answers(corpus.transcripts()) if selection is None else read_answers(selection, corpus)
         if selection is None and not answers.texts:
             log.info("The corpus has no transcripts. To use the labels of a selection, add --selection.")
-        pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.get("lexicon"))
+        pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.lexicon)
         if not per_speaker:
             _refuse_hidden_speakers(pool)
         pool = pool.without(answers.unusable)
@@ -127,38 +117,6 @@ def adapt(
     if out is not None:
         save_model(adapted, out)
     return Adaptation(adapted, **facts, proof=proof, new_words=new_words)
-
-
-def _open_selection(selection: PathLike | None, labels: PathLike | None) -> dict[str, Any]:
-    """Import what has been typed, and return how the selection was made."""
-    if selection is None:
-        if labels is not None:
-            raise UserError("--labels needs the selection that they answer", "Give its folder with --selection.")
-        return {}
-    context = LabelStore(selection).context
-    import_own_sheets(selection)
-    if labels is not None:
-        import_labels(selection, labels)
-    return context
-
-
-def _answers(store: LabelStore, corpus: Corpus) -> _Answers:
-    requests, texts = store.requests(), store.labels()
-    if strangers := [request.id for request in requests if request.id in texts and not _is_in(corpus, request)]:
-        cause = f"the corpus lacks these labelled utterances, or has other audio for them: {some_of(strangers)}"
-        raise UserError(cause, "Give the corpus that the selection was made from.", store.directory)
-    if requests and not texts:
-        log.warning("Nothing in %s is labelled yet, so only machine labels are used.", store.directory)
-    elif len(texts) < len(requests):
-        log.info("%s", describe_progress(store.directory))
-    held_out = {request.id: texts[request.id] for request in requests if request.held_out and request.id in texts}
-    return _Answers(texts, held_out, frozenset(store.unusable()))
-
-
-def _is_in(corpus: Corpus, request: Request) -> bool:
-    """More lenient than `select`: since the labelling, the corpus may have been moved, converted or trimmed."""
-    asked, found = request.utterance, corpus.by_id.get(request.id)
-    return found is not None and found.audio.stem == asked.audio.stem and abs(found.start - asked.start) < 0.05
 
 
 def _open_pool(
@@ -192,11 +150,9 @@ def _human_labels(pool: Pool, texts: Mapping[str, str]) -> Labels:
 def _carrying_grammar(model: Model, pool: Pool) -> Model:
     """An adapted model decodes by default with the grammar that it was adapted on."""
     is_new = pool.grammar is not pool.model.grammar and pool.grammar is not pool.model.adapted_grammar
-    return (
-        replace(model, grammar=pool.grammar, adapted_grammar=None)
-        if is_new and model.grammar is not pool.grammar
-        else model
-    )
+    if is_new and model.grammar is not pool.grammar:
+        return replace(model, grammar=pool.grammar, adapted_grammar=None)
+    return model
 
 
 def _name_of(method: str | Adapter) -> str:

@@ -14,9 +14,16 @@ MODEL_NAME = "adapted.model"
 def adapt_selection(directory: PathLike) -> str:
     """Adapt the selection's model on its labels so far, write the result into its folder, and describe it."""
     context, out = LabelStore(directory).context, Path(directory) / MODEL_NAME
-    options = {option: context[option] for option in ("per_speaker", "allow_pipes")}
-    model = open_model(context["model"])  # It may be the last round's, which this one replaces.
-    return f"{adapt(model, context['corpus'], out, selection=directory, **options)}\nThe adapted model: {out}"
+    model = open_model(context.model)  # It may be the last round's, which this one replaces.
+    adaptation = adapt(
+        model,
+        context.corpus,
+        out,
+        selection=directory,
+        per_speaker=context.per_speaker,
+        allow_pipes=context.allow_pipes,
+    )
+    return f"{adaptation}\nThe adapted model: {out}"
 
 
 def next_round(directory: PathLike) -> int:

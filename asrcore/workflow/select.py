@@ -3,7 +3,6 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from asrcore.adaptation.pool import Pool
 from asrcore.artefacts import STORE_NAME
@@ -19,6 +18,7 @@ from asrcore.selection.budget import Budget, BudgetLike
 from asrcore.selection.evidence import Evidence, require_speakers
 from asrcore.selection.methods import DEFAULT_SELECTOR, checked_choice, find_selector
 from asrcore.selection.selector import Random, Selector
+from asrcore.workflow.asking import request_labels
 from asrcore.workflow.inputs import (
     LexiconSource,
     LmSource,
@@ -28,7 +28,7 @@ from asrcore.workflow.inputs import (
     open_recognizer,
     read_speech,
 )
-from asrcore.workflow.labels import import_own_sheets, request_labels
+from asrcore.workflow.labels import import_own_sheets
 from asrcore.workflow.outputs import check_writable
 from asrcore.workflow.pieces import read_pieces
 from asrcore.workflow.sources import corpus_sources, recognizer_sources
@@ -64,19 +64,24 @@ def select(
     if not isinstance(method or DEFAULT_SELECTOR, str):
         raise UserError("a selection must be able to name its method", "Give your own selector as 'module:name'.")
     selector, budget, hold_out, store = find_selector(method), Budget.parse(budget), Budget.parse(hold_out), _store(out)
-    reading: dict[str, Any] = {"channel": channel, "allow_pipes": allow_pipes}
     with workers(jobs):
-        opened, pieces = open_model(model), read_pieces(corpus, text=False, **reading)
+        opened, pieces = open_model(model), read_pieces(corpus, channel=channel, allow_pipes=allow_pipes, text=False)
         _check_apart(store, pieces.whole)
         evidence = _evidence(opened, (names, lm, lexicon), pieces.corpus, store, per_speaker, seed)
         recognizer = evidence.pool.recognizer
         requests = _requests(selector, evidence, budget, hold_out)
-    context = recognizer_sources(store.directory, recognizer, model, names_file=names, lm=lm, lexicon=lexicon)
-    context |= {"corpus": corpus_sources(store.directory, corpus, pieces.whole), **reading}
-    context |= {"method": method or DEFAULT_SELECTOR, "budget": str(budget), "per_speaker": per_speaker, "seed": seed}
-    context["hold_out"] = str(hold_out)  # so that a call with another is not taken for a stopped one's repeat
-    if isinstance(recognizer.grammar, NameList):
-        context["names"] = list(recognizer.grammar.names)
+    context = replace(
+        recognizer_sources(store.directory, recognizer, model, names, lm, lexicon),
+        corpus=corpus_sources(store.directory, corpus, pieces.whole),
+        channel=channel,
+        allow_pipes=allow_pipes,
+        method=method or DEFAULT_SELECTOR,
+        budget=str(budget),
+        per_speaker=per_speaker,
+        seed=seed,
+        hold_out=str(hold_out),
+        names=list(recognizer.grammar.names) if isinstance(recognizer.grammar, NameList) else [],
+    )
     return request_labels(out, requests, context)
 
 
@@ -85,14 +90,10 @@ def select_again(directory: PathLike, model: ModelSource | None = None, jobs: in
     store = LabelStore(directory)
     context = store.context
     with workers(jobs):
-        opened, grammar = (
-            open_model(model or context["model"]),
-            (context["names_file"], context["lm"], context["lexicon"]),
-        )
-        reading = {option: context[option] for option in ("channel", "allow_pipes")}
-        corpus = read_pieces(context["corpus"], text=False, **reading).corpus
-        evidence = _evidence(opened, grammar, corpus, store, context["per_speaker"], context["seed"])
-        requests = _requests(find_selector(context["method"]), evidence, Budget.parse(context["budget"]), Budget(0))
+        opened, grammar = open_model(model or context.model), (context.names_file, context.lm, context.lexicon)
+        pieces = read_pieces(context.corpus, channel=context.channel, allow_pipes=context.allow_pipes, text=False)
+        evidence = _evidence(opened, grammar, pieces.corpus, store, context.per_speaker, context.seed)
+        requests = _requests(find_selector(context.method), evidence, Budget.parse(context.budget), Budget(0))
     return request_labels(directory, requests, context)
 
 

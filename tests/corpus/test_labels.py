@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from asrcore.corpus.context import SelectionContext
 from asrcore.corpus.labels import MAX_LABEL_LENGTH, Answer, LabelStore, Request
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
@@ -27,7 +28,7 @@ def run_sql(store, statement):
 @pytest.fixture
 def store(tmp_path):
     store = LabelStore(tmp_path / "selection")
-    store.add_round([request(id, confidence=np.float32(0.5)) for id in "abcd"], {"method": "random"})
+    store.add_round([request(id, confidence=np.float32(0.5)) for id in "abcd"], SelectionContext(method="random"))
     return store
 
 
@@ -37,7 +38,7 @@ def test_a_version_1_store_opens_whole(tmp_path):
     first = Request(utterance, "北京 大学", 0.5, (0.75, 0.25), ("北京 大学", "北京 大雪"), True, round=1, number=1)
     assert store.requests()[0] == first
     assert [request.round for request in store.requests()] == [1, 1, 1, 2, 2, 2]
-    assert store.context == {"method": "kl", "names": ["北京大学"]}
+    assert store.context == SelectionContext(method="kl", names=["北京大学"])
     assert store.labels() == {"000123": "北京大学", "19-198": "café", "noise": ""}
     assert store.unusable() == {"broken"}
     assert [answer.text for answer in store.history()] == ["北京大雪", "北京大学", "café", "", "", "", "cafe"]
@@ -45,16 +46,26 @@ def test_a_version_1_store_opens_whole(tmp_path):
     assert store.labels()["open"] == "still writable"
 
 
+def test_a_context_keeps_its_stored_form():
+    stored = (
+        '{"model": "en", "names_file": null, "lm": "/a.arpa", "lexicon": null, "corpus": ["/\\udcc2"], "channel": 1, '
+        '"allow_pipes": false, "method": "kl", "budget": "10%", "per_speaker": true, "seed": 3, "hold_out": "20"}'
+    )
+    assert SelectionContext.from_json(stored).to_json() == stored
+
+
 def test_a_later_round_asks_for_nothing_twice_and_starts_with_the_held_out(store):
-    added = store.add_round([request("b"), request("e"), request("f", held_out=True), request("e")], {"seed": 2})
+    added = store.add_round(
+        [request("b"), request("e"), request("f", held_out=True), request("e")], SelectionContext(seed=2)
+    )
     assert [(request.id, request.round, request.number) for request in added] == [("f", 2, 5), ("e", 2, 6)]
-    assert (store.rounds, store.context) == (2, {"seed": 2})
+    assert (store.rounds, store.context) == (2, SelectionContext(seed=2))
     assert b"secret" not in store.path.read_bytes()
 
 
 def test_a_recording_whose_name_is_not_utf8_is_found_again(store):
     audio = Path(os.fsdecode("/录音.wav".encode("gbk")))
-    assert store.add_round([Request(Utterance("e", audio))], {})[0].utterance.audio == audio
+    assert store.add_round([Request(Utterance("e", audio))], SelectionContext())[0].utterance.audio == audio
 
 
 def test_an_answer_given_in_ignorance_of_another_is_kept_but_does_not_stand(store):
@@ -110,7 +121,7 @@ def test_a_killed_writer_loses_nothing_that_it_had_confirmed(store):
 def test_a_newer_or_foreign_file_is_refused_and_left_alone(store, spoil, message):
     spoil(store)
     before = store.path.read_bytes()
-    for use in (store.labels, lambda: store.add_round([request("e")], {})):
+    for use in (store.labels, lambda: store.add_round([request("e")], SelectionContext())):
         with pytest.raises(UserError, match=message):
             use()
     assert store.path.read_bytes() == before

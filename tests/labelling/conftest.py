@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 import soundfile
 
+from asrcore.corpus.context import SelectionContext
 from asrcore.corpus.labels import LabelStore, Request
 from asrcore.corpus.model import Utterance
-from asrcore.workflow.labels import request_labels
+from asrcore.workflow.asking import request_labels
 
 
 @pytest.fixture
@@ -18,7 +19,7 @@ def select(tmp_path):
             Request(Utterance(id, recording, n, n + 1), guess, 0.5, **fields)
             for n, (id, guess) in enumerate(guesses.items())
         ]
-        request_labels(tmp_path / "selection", requests, {"names": list(names)})
+        request_labels(tmp_path / "selection", requests, SelectionContext(names=list(names)))
         return LabelStore(tmp_path / "selection")
 
     return select

@@ -14,11 +14,13 @@ import soundfile
 from click.testing import CliRunner
 
 from asrcore.cli import verbs
+from asrcore.corpus.context import SelectionContext
 from asrcore.corpus.labels import Answer, Request
 from asrcore.corpus.model import Utterance
 from asrcore.errors import UserError
 from asrcore.files import read_table
-from asrcore.workflow.labels import export_labels, import_labels, import_own_sheets, request_labels
+from asrcore.workflow.asking import request_labels
+from asrcore.workflow.labels import export_labels, import_labels, import_own_sheets
 
 # Each id, and what a spreadsheet makes of it.
 REWRITTEN = {
@@ -69,7 +71,7 @@ def test_the_sheet_has_plain_ids_and_a_clip_for_each_row(select, tmp_path):
 def test_missing_audio_costs_only_its_own_clip(tmp_path, caplog):
     soundfile.write(tmp_path / "faint.wav", np.tile([0.01, -0.01], 2000), 8000)
     requests = [Request(Utterance(name, tmp_path / f"{name}.wav")) for name in ("absent", "faint")]
-    request_labels(tmp_path, requests, {})
+    request_labels(tmp_path, requests, SelectionContext())
     samples, rate = soundfile.read(tmp_path / "clips" / "00002_faint.wav")
     assert (len(samples), rate, samples.max()) == (4000, 8000, pytest.approx(0.1, abs=1e-3))
     assert "absent" in caplog.text
@@ -292,7 +294,7 @@ def test_the_command_imports_and_exports_but_overwrites_nothing(select, tmp_path
 
 def stopped(select, monkeypatch, where, guesses, **options):
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(f"asrcore.workflow.labels.{where}", lambda *_: 1 / 0)
+        patch.setattr(f"asrcore.workflow.asking.{where}", lambda *_: 1 / 0)
         select(guesses, **options)
 
 

@@ -11,7 +11,7 @@ import pytest
 from werkzeug.serving import make_server
 
 from asrcore.errors import UserError
-from asrcore.labelling.server import create_app
+from asrcore.labelling.app import create_app
 
 playwright = pytest.importorskip("playwright.sync_api")
 expect = playwright.expect

@@ -3,7 +3,8 @@ import socket
 import pytest
 
 from asrcore.errors import UserError
-from asrcore.labelling.server import create_app, open_server
+from asrcore.labelling.app import create_app
+from asrcore.labelling.server import open_server
 
 ANSWER = {"id": "a", "status": "labelled", "text": "one"}
 

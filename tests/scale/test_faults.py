@@ -18,6 +18,7 @@ from click.testing import CliRunner
 import asrcore
 from asrcore.cache import cache_directory
 from asrcore.cli import verbs
+from asrcore.corpus.context import SelectionContext
 from asrcore.corpus.labels import Request
 from asrcore.training import checkpoints
 
@@ -142,12 +143,12 @@ def test_a_store_whose_first_round_was_cut_short_is_a_new_one(tmp_path):
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
-        store.add_round(requests, {})
+        store.add_round(requests, SelectionContext())
 
     assert exit_status(cut_short) == -signal.SIGXFSZ
     assert store.path.stat().st_size > 0
     assert store.rounds == 0
-    assert [request.round for request in store.add_round(requests, {})] == [1]
+    assert [request.round for request in store.add_round(requests, SelectionContext())] == [1]
 
 
 def test_ctrl_c_stops_training_within_two_seconds(demo, tmp_path):

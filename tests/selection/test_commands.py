@@ -81,7 +81,7 @@ def test_rounds_never_repeat_and_need_only_the_folder(plain_model, small_pool, d
     assert len(second) == 6
     assert sorted(ids(first + second + rest)) == [each.id for each in small_pool]
     assert store.labels() == {first[5].id: "never heard of it"}
-    assert store.context["names"] == list(names.names)
+    assert store.context.names == list(names.names)
     assert select_again(store.directory) == []
 
 
@@ -206,7 +206,7 @@ def test_a_selection_that_was_stopped_adds_no_round(plain_model, small_pool, tmp
 
 def test_a_stopped_round_is_not_taken_for_one_with_a_held_out_sample(plain_model, small_pool, tmp_path, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(NameError):
-        patch.delattr("asrcore.workflow.labels.write_sheet")
+        patch.delattr("asrcore.workflow.asking.write_sheet")
         asrcore.select(plain_model, small_pool, budget=3, out=tmp_path)
     requests = asrcore.select(plain_model, small_pool, budget=3, hold_out=2, out=tmp_path)
     assert sum(request.held_out for request in requests) == 2
