@@ -7,11 +7,13 @@ from collections.abc import Container
 
 _APOSTROPHES = re.compile("[‘’ʼ´`′＇｀]")
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-_UNSPACED = "\u3007\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\U00020000-\U000323af"  # Chinese characters and kana
+_CHINESE = "\u3007\u3400-\u9fff\U00020000-\U000323af"
+_UNSPACED = _CHINESE + "\u3040-\u30fa\u30fc-\u30ff"  # and kana
 _SPOKEN_SYMBOLS = "&%@#+=$€£¥°_"  # they stand for words, so dropping them would hide a gap in the transcript
 _SENTENCE_MARKS = ("<s>", "</s>")
 _LONGEST_ENTRY = 16  # in atoms
 
+has_chinese = re.compile(f"[{_CHINESE}]").search
 _has_unspaced = re.compile(f"[{_UNSPACED}]").search
 
 

@@ -1,13 +1,11 @@
 """Other spellings by which a name can be looked up."""
 
-import re
-
-_CHINESE = re.compile("[\u3400-\u9fff]")
+from asrcore.text import has_chinese
 
 
 def search_keys(name: str) -> list[str]:
     """A Chinese name's pinyin, whole and as initials: 北京 is found by `beijing` and by `bj`."""
-    if not _CHINESE.search(name):
+    if not has_chinese(name):
         return []
     from pypinyin import lazy_pinyin
 

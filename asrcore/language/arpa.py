@@ -7,7 +7,6 @@ import lzma
 import re
 from array import array
 from collections.abc import Callable, Iterator
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +14,11 @@ import numpy as np
 
 from asrcore.artefacts import refuse_artefact
 from asrcore.errors import UserError
-from asrcore.files import atomic_path, read_lines
+from asrcore.files import PathLike, atomic_path, read_lines
 from asrcore.language.ngram import END, MARKERS, MAX_ORDER, NEVER, NGramModel, Table
 from asrcore.text import word_key
 
-logger = logging.getLogger(__name__)
+log = logging.getLogger(__name__)
 
 _COUNT = re.compile(r"ngram\s+(\d{1,9})\s*=\s*(\d{1,15})", re.IGNORECASE)
 _SPACES = " \t"  # To SRILM and KenLM, a no-break or ideographic space is a letter like any other.
@@ -29,12 +28,12 @@ _LN10 = np.log(10.0)
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
-def read_arpa(path: str | PathLike[str]) -> NGramModel:
+def read_arpa(path: PathLike) -> NGramModel:
     refuse_artefact(path, "a language model")
     return _Reader(path).read()
 
 
-def write_arpa(model: NGramModel, path: str | PathLike[str]) -> None:
+def write_arpa(model: NGramModel, path: PathLike) -> None:
     """Write a model, compressed if the name ends in .gz, .xz or .bz2."""
     opener = _OPENERS.get(Path(path).suffix.lower(), open)
     with atomic_path(Path(path)) as temporary, opener(temporary, "wt", encoding="utf-8", newline="\n") as file:
@@ -51,8 +50,8 @@ def _arpa_lines(model: NGramModel) -> Iterator[str]:
     for order, table in enumerate(tables, 1):
         yield f"\n\\{order}-grams:\n"
         logs, backoffs = (0.0 - table.cost / _LN10).tolist(), (table.backoff_cost / -_LN10).tolist()
-        for ngram, log, backoff in zip(zip(*words[table.words.T], strict=True), logs, backoffs, strict=True):
-            yield f"{log:.7g}\t{' '.join(ngram)}" + (f"\t{backoff:.7g}\n" if backoff else "\n")
+        for ngram, log10, backoff in zip(zip(*words[table.words.T], strict=True), logs, backoffs, strict=True):
+            yield f"{log10:.7g}\t{' '.join(ngram)}" + (f"\t{backoff:.7g}\n" if backoff else "\n")
     yield "\n\\end\\\n"
 
 
@@ -69,7 +68,7 @@ class _Vocabulary(dict[str, int]):
 
 
 class _Reader:
-    def __init__(self, path: str | PathLike[str]) -> None:
+    def __init__(self, path: PathLike) -> None:
         self.path, self.lines = path, read_lines(path, _SPACES)
         self.number: int | None = None
         self.line = ""
@@ -82,7 +81,7 @@ class _Reader:
         if self.line.lower() != "\\end\\":
             raise self._error(f"expected \\end\\ but found {self._found()}")
         if merged := len(vocabulary) - len(set(vocabulary.values())):
-            logger.warning("%s: %d words differ from others only in case or form; they are merged", self.path, merged)
+            log.warning("%s: %d words differ from others only in case or form; they are merged", self.path, merged)
         return NGramModel.from_tables(list(vocabulary.ids), tables)
 
     def _error(self, cause: str, remedy: str = "The file is damaged or cut short: make it again.") -> UserError:
@@ -135,8 +134,8 @@ class _Reader:
                 return
             fields = line.split() if line.isascii() else _FIELD.findall(line)
             try:
-                log, backoff = float(fields[0]), 0.0 if len(fields) == stop else float(fields[stop])
-                if not (log < 0.01 and backoff < 1e30) or len(fields) > stop + 1:  # some tools round log 1 upward
+                log10, backoff = float(fields[0]), 0.0 if len(fields) == stop else float(fields[stop])
+                if not (log10 < 0.01 and backoff < 1e30) or len(fields) > stop + 1:  # some tools round log 1 upward
                     raise ValueError
                 words.extend(map(id_of, fields[1:stop]))
             except (ValueError, IndexError):
@@ -144,7 +143,7 @@ class _Reader:
                 raise self._error(f'expected {expected} but found "{line[:60]}"') from None
             except KeyError as error:
                 raise self._error(f"the word {error.args[0]} is not among the 1-grams") from None
-            logs.append(log)
+            logs.append(log10)
             backoffs.append(backoff)
         self.line = ""
 

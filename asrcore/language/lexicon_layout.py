@@ -1,10 +1,9 @@
 """Find a lexicon's entries among comments, titles and the columns of a spreadsheet."""
 
 import re
-from os import PathLike
 
 from asrcore.errors import UserError
-from asrcore.files import read_lines, read_table
+from asrcore.files import PathLike, read_lines, read_table
 
 Lines = list[tuple[int, str]]
 
@@ -14,17 +13,13 @@ _COLUMNS = {"words": "word"} | dict.fromkeys(["pronunciation", "phonemes", "tran
 _MOST_TITLE_ROWS = 20
 
 
-def numbered_lines(text: str) -> Lines:
-    return [(number, line) for number, line in enumerate(text.split("\n"), 1) if line and not line.isspace()]
-
-
 def first_rows(lines: Lines) -> list[list[str]]:
     """The lower-case cells of the lines that may be a table's header."""
     rows = (re.split(r"[\t,;]", line.lower().replace('"', "")) for _, line in lines[:_MOST_TITLE_ROWS])
     return [[cell.strip() for cell in row if cell.strip()] for row in rows]
 
 
-def entry_lines(path: str | PathLike[str]) -> Lines:
+def entry_lines(path: PathLike) -> Lines:
     """Numbered lines whose fields are parted by white space."""
     stripped = ((at, _COMMENT.sub("", line) if "#" in line or ";;;" in line else line) for at, line in read_lines(path))
     lines = [(number, line) for number, line in stripped if line]
@@ -38,7 +33,7 @@ def entry_lines(path: str | PathLike[str]) -> Lines:
     return lines
 
 
-def _table_line(number: int, row: dict[str, str], path: str | PathLike[str]) -> tuple[int, str]:
+def _table_line(number: int, row: dict[str, str], path: PathLike) -> tuple[int, str]:
     if not row["word"]:
         raise UserError("the row has no word", "Fill it in, or delete the row.", path, number)
     return number, "\t".join([row["word"], row.get("probability", ""), row["phones"]])
@@ -49,7 +44,7 @@ def _mostly(lines: Lines, start: str) -> bool:
     return 2 * sum(bool(re.match(start, line)) for _, line in sample) > len(sample)
 
 
-def _refuse_phrases(lines: Lines, path: str | PathLike[str]) -> None:
+def _refuse_phrases(lines: Lines, path: PathLike) -> None:
     """The second word of "new york<TAB>N UW Y AO R K" must not be taken for a phone."""
     for number, line in lines:
         if match := _PHRASE_BEFORE_TAB.match(line):

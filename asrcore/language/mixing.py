@@ -1,34 +1,18 @@
-"""Measure n-gram models on text, and mix two of them into one."""
+"""Mix two n-gram models into one, and find the weight to mix them with."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from typing import NamedTuple
 
 import numpy as np
 
 from asrcore.errors import UserError
+from asrcore.language.backoff import with_backoff_weights
 from asrcore.language.kneser_ney import estimate
 from asrcore.language.ngram import MARKERS, NEVER, ROOT, START, UNKNOWN, NGramModel, Table
-from asrcore.language.pruning import normalised
 
 _HELD_OUT_EVERY = 5
 _LEAST_WEIGHT = 0.001  # so that neither model's own words become impossible
-
-
-class Perplexity(NamedTuple):
-    value: float  # per known word and sentence end
-    words: int
-    unknown: int
-
-
-def perplexity(model: NGramModel, sentences: Sequence[Sequence[str]]) -> Perplexity:
-    """exp of the mean cost. Unknown words are counted but not scored, as their cost says little."""
-    if not sentences:
-        raise UserError("there is no text to measure perplexity on", "Write one sentence a line.")
-    tokens = model.encode(sentences)
-    value = np.exp(model.costs(tokens)[(tokens != START) & (tokens != UNKNOWN)].mean())
-    return Perplexity(float(value), len(tokens) - 2 * len(sentences), int((tokens == UNKNOWN).sum()))
 
 
 def interpolate(a: NGramModel, b: NGramModel, weight: float) -> NGramModel:
@@ -41,7 +25,7 @@ def interpolate(a: NGramModel, b: NGramModel, weight: float) -> NGramModel:
     union = _union(a, b)
     mixed = (1 - weight) * _probabilities(a, union) + weight * _probabilities(b, union)
     cost = -np.log(mixed.clip(np.exp(-NEVER), 1.0)).astype(np.float32)
-    return normalised(replace(union, cost=cost))
+    return with_backoff_weights(replace(union, cost=cost))
 
 
 def best_weight(a: NGramModel, b: NGramModel, sentences: Sequence[Sequence[str]]) -> float:

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from functools import cached_property
-from os import PathLike
 
 import numpy as np
 
 from asrcore.artefacts import refuse_artefact
 from asrcore.cache import fingerprint
 from asrcore.errors import UserError
+from asrcore.files import PathLike
 from asrcore.language.names_file import weighted_names
 from asrcore.language.stored import pack_strings, require, stored_strings, stored_vector
 from asrcore.language.word_graph import WordGraph, first_arcs
@@ -42,11 +42,6 @@ class NameList:
         """The weights as probabilities."""
         scaled = np.maximum(self.weights / self.weights.max(), 1e-30)
         return scaled / scaled.sum()
-
-    @cached_property
-    def vocabulary(self) -> tuple[str, ...]:
-        """The names' words when no lexicon guides the splitting. With a lexicon, ask `unknown_words`."""
-        return self.unknown_words(())
 
     def unknown_words(self, known: Container[str]) -> tuple[str, ...]:
         """The words that need a pronunciation before `word_graph(known)` can be built."""
@@ -121,6 +116,6 @@ def _wording(text: str) -> str:
     return _SPACE_BY_IDEOGRAPH.sub("", " ".join(split_words(text)))
 
 
-def read_names(path: str | PathLike[str]) -> NameList:
+def read_names(path: PathLike) -> NameList:
     refuse_artefact(path, "a name list")
     return NameList(*weighted_names(path))

@@ -3,18 +3,16 @@
 import logging
 import math
 import re
-from os import PathLike
 from pathlib import Path
 
 from asrcore.corpus.numbers import decimal_mark, with_point
 from asrcore.errors import UserError
-from asrcore.files import read_lines, read_table
+from asrcore.files import PathLike, read_lines, read_table
 from asrcore.language.lexicon_layout import Lines, first_rows
 from asrcore.text import word_key
 
 log = logging.getLogger(__name__)
 
-FilePath = str | PathLike[str]
 Row = tuple[int, str, str]  # line number, name, weight as written or ""
 
 MAX_NAME_CHARACTERS = 1000
@@ -29,7 +27,7 @@ _COLUMNS = dict.fromkeys(["names", "名称"], "name")
 _COLUMNS |= dict.fromkeys(["weights", "prior", "probability", "count", "frequency", "权重"], "weight")
 
 
-def weighted_names(path: FilePath) -> tuple[list[str], list[float]]:
+def weighted_names(path: PathLike) -> tuple[list[str], list[float]]:
     """Distinct names and their weights. A repeated name's stated weights add up; with none stated it weighs 1."""
     rows = _rows(path)
     mark = decimal_mark(weight for _, _, weight in rows)
@@ -48,7 +46,7 @@ def weighted_names(path: FilePath) -> tuple[list[str], list[float]]:
     return list(names.values()), [weights.get(key, 1.0) for key in names]
 
 
-def _rows(path: FilePath) -> list[Row]:
+def _rows(path: PathLike) -> list[Row]:
     stripped = ((number, line.strip(_SEPARATORS)) for number, line in read_lines(path) if not line.startswith("#"))
     lines = [(number, line) for number, line in stripped if line.strip(_SEPARATORS + '"')]
     for number, line in lines:
@@ -64,7 +62,7 @@ def _rows(path: FilePath) -> list[Row]:
     return rows
 
 
-def _table_rows(path: FilePath) -> list[Row]:
+def _table_rows(path: PathLike) -> list[Row]:
     table = read_table(path, ["name"], _COLUMNS)
     columns = table[0][1].keys() - {"name", "id"} if table and "weight" not in table[0][1] else ()
     for column in sorted(columns):
@@ -75,7 +73,7 @@ def _table_rows(path: FilePath) -> list[Row]:
     return [(number, row["name"], row.get("weight", "")) for number, row in table]
 
 
-def _refuse_title(rows: list[Row], path: FilePath) -> None:
+def _refuse_title(rows: list[Row], path: PathLike) -> None:
     """A title, or a header of unknown words, reads as names without a weight above a list in which all have one."""
     above = next((count for count, (_, _, weight) in enumerate(rows) if weight), 0)
     if 0 < above < len(rows) / 2 and all(weight for _, _, weight in rows[above:]):
@@ -83,7 +81,7 @@ def _refuse_title(rows: list[Row], path: FilePath) -> None:
         raise UserError(f'"{rows[0][1][:60]}" has no weight, and looks like a title', remedy, path, rows[0][0])
 
 
-def _ends_in_total(rows: list[Row], mark: str, path: FilePath) -> bool:
+def _ends_in_total(rows: list[Row], mark: str, path: PathLike) -> bool:
     """Total is also a name, so the row counts as a spreadsheet's sum only if its weight is that sum, about."""
     if len(rows) < 3 or not (_TOTAL.fullmatch(rows[-1][1]) and rows[-1][2]):
         return False
@@ -91,7 +89,7 @@ def _ends_in_total(rows: list[Row], mark: str, path: FilePath) -> bool:
     return math.isclose(sum(others), last, rel_tol=0.02)
 
 
-def _has_header(lines: Lines, path: FilePath) -> bool:
+def _has_header(lines: Lines, path: PathLike) -> bool:
     """Outside a spreadsheet's file, "name" alone or with a weight is one of the names."""
     fewest = 1 if Path(path).suffix.lower() in (".csv", ".tsv") else 2
     return any(
@@ -100,7 +98,7 @@ def _has_header(lines: Lines, path: FilePath) -> bool:
     )
 
 
-def _weight_patterns(lines: Lines, path: FilePath) -> list[re.Pattern[str]]:
+def _weight_patterns(lines: Lines, path: PathLike) -> list[re.Pattern[str]]:
     """A space parts a weight only if every line has one, and they cannot be numbers in names such as "Gate 3"."""
     if any(_WEIGHTED.fullmatch(line) for _, line in lines):
         return [_WEIGHTED, _TABBED_WEIGHT]
@@ -112,7 +110,7 @@ def _weight_patterns(lines: Lines, path: FilePath) -> list[re.Pattern[str]]:
     return [_SPACED_WEIGHT]
 
 
-def _weight(text: str, mark: str, path: FilePath, line: int) -> float:
+def _weight(text: str, mark: str, path: PathLike, line: int) -> float:
     if not re.fullmatch(_NUMBER, text):
         raise UserError(f'the weight "{text}" is not a number', "Write it like 1200 or 0.5.", path, line)
     weight = float(with_point(text, mark, path, line))

@@ -1,19 +1,19 @@
 """Pronunciations for words that a lexicon lacks, by whichever method fits that lexicon."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable
 
 from asrcore.cache import cached_arrays, code_digest
 from asrcore.language.graphones import Symbols
 from asrcore.language.joint_sequence import Pronouncer, learn_graphones
-from asrcore.language.lexicon import Lexicon, letters, lexicon_by_rule
+from asrcore.language.lexicon import Lexicon
+from asrcore.language.lexicon_entries import Entries, Pronunciation
 from asrcore.language.ngram import NGramModel
-from asrcore.text import word_key
+from asrcore.text import has_chinese, word_key
 
 Rule = Callable[[str], Symbols]
 
-_is_chinese = re.compile("[\u3007\u3400-\u9fff\U00020000-\U000323af]").search
+_UNSPOKEN = "'-.·\u200c\u200d"
 _SAMPLE = 200
 
 
@@ -26,13 +26,26 @@ def pronounce(words: Iterable[str], lexicon: Lexicon | None = None) -> Lexicon:
     if not new:
         return Lexicon({}, {})
     if not lexicon:
-        return lexicon_by_rule(new, _pinyin if 2 * sum(bool(_is_chinese(word)) for word in new) > len(new) else letters)
+        return lexicon_by_rule(new, _pinyin if 2 * sum(bool(has_chinese(word)) for word in new) > len(new) else letters)
     rule = next((rule for rule in (letters, _pinyin) if _follows(lexicon, rule)), None)
     return lexicon_by_rule(new, _within(lexicon.phones, rule) if rule else _learnt_rule(lexicon))
 
 
+def lexicon_by_rule(words: Iterable[str], rule: Rule) -> Lexicon:
+    """The words for whose keys `rule` gives phones."""
+    spellings = {word_key(word): word for word in sorted(set(words), reverse=True) if word.split() == [word]}
+    entries: Entries = {key: (Pronunciation(phones),) for key in sorted(spellings) if (phones := rule(key))}
+    return Lexicon(entries, {key: spellings[key] for key in entries})
+
+
+def letters(key: str) -> Symbols:
+    """The letters of a word, or none if it holds anything else that is spoken."""
+    said = tuple(character for character in key if character not in _UNSPOKEN)
+    return said if all(unicodedata.category(character)[0] in "LM" for character in said) else ()
+
+
 def _pinyin(key: str) -> Symbols:
-    if not _is_chinese(key):
+    if not has_chinese(key):
         return ()
     from asrcore.language.pinyin import pinyin_phones  # its tables take a while to load
 

@@ -1,13 +1,10 @@
-"""Shrink an n-gram model by relative entropy (Stolcke), and restore its back-off weights."""
-
-from dataclasses import replace
+"""Shrink an n-gram model by relative entropy (Stolcke)."""
 
 import numpy as np
 
 from asrcore.errors import UserError
+from asrcore.language.backoff import backed_off, unclaimed, with_backoff_weights
 from asrcore.language.ngram import END, START, NGramModel
-
-_LEAST_MASS = 1e-7  # below the precision of the stored costs
 
 
 def prune(model: NGramModel, size: int) -> NGramModel:
@@ -23,33 +20,9 @@ def prune(model: NGramModel, size: int) -> NGramModel:
     worth[: model.levels[0].stop] = np.inf
     kept = np.sort(np.argsort(-worth, kind="stable")[: 1 + size])
     parent = np.concatenate([[-1], np.searchsorted(kept, model.parent[kept[1:]])], dtype=np.int32)
-    return normalised(NGramModel(model.words, parent, model.word[kept], model.cost[kept], model.backoff_cost[kept]))
-
-
-def normalised(model: NGramModel) -> NGramModel:
-    """With alpha(h) = (1 - sum p(w | h)) / (1 - sum p(w | h')), summed over the words that follow h in the model.
-
-    h' is h less its first word. These back-off weights make each history's probabilities sum to 1.
-    """
-    result = replace(model, backoff_cost=np.zeros_like(model.backoff_cost))
-    for histories, level in zip(model.levels, model.levels[1:], strict=False):
-        left, left_below = _unclaimed(result, level, _backed_off(result, level))
-        result.backoff_cost[histories] = np.log(left_below[histories] / left[histories])
-    return result
-
-
-def _backed_off(model: NGramModel, level: slice) -> np.ndarray:
-    """p(w | h') for each n-gram hw."""
-    return np.exp(-model.follow(model.suffix[model.parent[level]], model.word[level])[1])
-
-
-def _unclaimed(model: NGramModel, level: slice, below: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The numerator and the denominator of alpha, by node."""
-    left, left_below = (
-        np.maximum(1 - np.bincount(model.parent[level], probability, level.start), _LEAST_MASS)
-        for probability in (np.exp(-model.cost[level], dtype=np.float64), below)
+    return with_backoff_weights(
+        NGramModel(model.words, parent, model.word[kept], model.cost[kept], model.backoff_cost[kept])
     )
-    return left, left_below
 
 
 def _entropy_increase(model: NGramModel) -> np.ndarray:
@@ -60,8 +33,8 @@ def _entropy_increase(model: NGramModel) -> np.ndarray:
     increase, joint = np.zeros(len(model.cost)), np.exp(-model.cost, dtype=np.float64)
     joint[1 + START] = joint[1 + END]  # sentences start as often as they end
     for level in model.levels[1:]:
-        history, p, below = model.parent[level], joint[level].copy(), _backed_off(model, level) + 1e-300
-        left, left_below = (mass[history] for mass in _unclaimed(model, level, below))
+        history, p, below = model.parent[level], joint[level].copy(), backed_off(model, level) + 1e-300
+        left, left_below = (mass[history] for mass in unclaimed(model, level, below))
         new_alpha = (left + p) / (left_below + below)
         change = p * (np.log(p / new_alpha) - np.log(below)) + left * np.log(left / left_below / new_alpha)
         increase[level] = joint[history] * change

@@ -8,11 +8,12 @@ from pathlib import Path
 from asrcore.artefacts import refuse_artefact
 from asrcore.errors import UserError
 from asrcore.files import PathLike, read_lines
-from asrcore.language import mixing
 from asrcore.language.arpa import read_arpa, write_arpa
 from asrcore.language.kneser_ney import estimate
 from asrcore.language.lexicon import Lexicon, read_lexicon
+from asrcore.language.mixing import held_out_weight, interpolate
 from asrcore.language.ngram import NGramModel
+from asrcore.language.perplexity import Perplexity, measure_perplexity
 from asrcore.language.pruning import prune
 from asrcore.text import split_words
 
@@ -47,9 +48,9 @@ def lm(
     model = estimate(sentences, order, known=known, max_words=max_words)
     if other is not None:
         if weight is None:
-            weight = mixing.held_out_weight(other, sentences, order)
+            weight = held_out_weight(other, sentences, order)
             logger.info("the text's model has weight %.3f in the mixture", weight)
-        model = mixing.interpolate(other, model, weight)
+        model = interpolate(other, model, weight)
     if max_ngrams is not None:
         model = prune(model, max_ngrams)
     if out is not None:
@@ -57,10 +58,10 @@ def lm(
     return model
 
 
-def perplexity(model: NGramModel | PathLike, text: Text) -> mixing.Perplexity:
+def perplexity(model: NGramModel | PathLike, text: Text) -> Perplexity:
     """The perplexity of a text that the model was not estimated from."""
     model = model if isinstance(model, NGramModel) else read_arpa(model)
-    return mixing.perplexity(model, read_sentences(text, model.ids))
+    return measure_perplexity(model, read_sentences(text, model.ids))
 
 
 def read_sentences(text: Text, vocabulary: Container[str]) -> list[list[str]]:

@@ -5,10 +5,12 @@ import numpy as np
 import pytest
 
 from asrcore.errors import UserError
+from asrcore.language.backoff import with_backoff_weights
 from asrcore.language.kneser_ney import estimate
-from asrcore.language.mixing import best_weight, held_out_weight, interpolate, perplexity
+from asrcore.language.mixing import best_weight, held_out_weight, interpolate
 from asrcore.language.ngram import NGramModel
-from asrcore.language.pruning import _entropy_increase, normalised, prune
+from asrcore.language.perplexity import measure_perplexity
+from asrcore.language.pruning import _entropy_increase, prune
 
 WORDS = [f"w{index}" for index in range(300)]
 
@@ -81,7 +83,7 @@ def test_a_doubted_sentence_counts_for_less():
 def test_the_vocabulary_keeps_the_commonest_known_words():
     text = [list("aaaabbbccd")]
     assert estimate(text, known="bcd", max_words=2).vocabulary == ("b", "c")
-    assert perplexity(estimate(text, max_words=2), [list("abcd")])[1:] == (4, 2)
+    assert measure_perplexity(estimate(text, max_words=2), [list("abcd")])[1:] == (4, 2)
     with pytest.raises(UserError, match="no words"):
         estimate(text, known="z")
 
@@ -92,7 +94,11 @@ def test_pruning_meets_its_size_normalises_and_costs_little(random_text):
     assert (len(half), words.order) == (len(model) // 2, 1)
     assert_normalised(half)
     assert_normalised(tenth)
-    assert perplexity(tenth, test).value < 1.1 * perplexity(model, test).value < 0.8 * perplexity(words, test).value
+    assert (
+        measure_perplexity(tenth, test).value
+        < 1.1 * measure_perplexity(model, test).value
+        < 0.8 * measure_perplexity(words, test).value
+    )
 
 
 def test_an_ngram_is_worth_the_relative_entropy_of_dropping_it(random_text):
@@ -100,7 +106,7 @@ def test_an_ngram_is_worth_the_relative_entropy_of_dropping_it(random_text):
     worth = _entropy_increase(model)
     for node in np.flatnonzero(model.parent > 3)[::10]:
         arrays = (model.parent, model.word, model.cost, model.backoff_cost)
-        without = normalised(NGramModel(model.words, *(np.delete(array, node) for array in arrays)))
+        without = with_backoff_weights(NGramModel(model.words, *(np.delete(array, node) for array in arrays)))
         p, q = (distributions(each, model.parent[[node]]) for each in (model, without))
         expected = math.exp(-model.cost[model.parent[node]]) * (p * np.log(p / q)).sum()
         assert worth[node] == pytest.approx(expected, rel=0.01, abs=1e-7)

@@ -1,7 +1,8 @@
 import pytest
 
 from asrcore.errors import UserError
-from asrcore.language.lexicon import Lexicon, Pronunciation, letters, lexicon_by_rule, read_lexicon
+from asrcore.language.lexicon import Lexicon, Pronunciation, read_lexicon
+from asrcore.language.pronounce import letters, lexicon_by_rule
 
 CLEAN = "CAFÉ K AE0 F EY1\nREAD R IY1 D\nREAD R EH1 D\nIT'S IH1 T S\n"
 ENTRIES = {

@@ -4,8 +4,8 @@ import random
 import pytest
 
 from asrcore.language.graphones import align
-from asrcore.language.lexicon import Lexicon, letters, lexicon_by_rule, read_lexicon
-from asrcore.language.pronounce import pronounce
+from asrcore.language.lexicon import Lexicon, read_lexicon
+from asrcore.language.pronounce import letters, lexicon_by_rule, pronounce
 
 
 def said(lexicon):
