@@ -17,12 +17,18 @@ _FOLDS = 4
 _FRAMES = (4000, 100_000)  # of human labels: the fewest to cross-validate on, and about as many as are worth the time
 _FRAMES_FOR_DARING = 60_000  # In a smaller pool the weakest priors predict states well, but insert words.
 _MOST_JUDGED = 6000  # frames
-_ACOUSTIC_SCALE = 0.3
+_ACOUSTIC_SCALE = 0.1  # near the search's own; at a larger one a few stray frames choose, and they favour caution
 
 
-def usual_caution(per_speaker: bool) -> float:
+def usual_caution(pool: Pool, per_speaker: bool) -> float:
     """A model for the task will hear other voices than it learnt from, so it must trust its labels less."""
-    return _CAUTIONS[1 if per_speaker else 2]
+    return (min if per_speaker else max)(_cautions(pool, per_speaker))
+
+
+def _cautions(pool: Pool, per_speaker: bool) -> tuple[float, ...]:
+    models = len({each.speaker for each in pool.corpus}) if per_speaker else 1
+    is_small = sum(pool.frame_counts[id] for id in pool.ids) < models * _FRAMES_FOR_DARING
+    return _CAUTIONS[1:] if is_small else _CAUTIONS
 
 
 def cross_validated(update: StructuralMap, start: Model, pool: Pool, human: Labels, per_speaker: bool) -> StructuralMap:
@@ -33,9 +39,7 @@ def cross_validated(update: StructuralMap, start: Model, pool: Pool, human: Labe
     held_out = _held_out(pool, ids, per_speaker)
     taught = align_labels(start, pool.speech, {id: human[id] for id in ids if id not in held_out})
     judged = align_labels(start, pool.speech, {id: human[id] for id in held_out})
-    models = len({each.speaker for each in pool.corpus}) if per_speaker else 1
-    is_small = sum(pool.frame_counts.values()) < models * _FRAMES_FOR_DARING
-    candidates = [replace(update, caution=caution) for caution in _CAUTIONS[is_small:]]
+    candidates = [replace(update, caution=caution) for caution in _cautions(pool, per_speaker)]
     return max(candidates, key=lambda each: state_log_posterior(each.fit(start, start, taught, per_speaker), judged))
 
 

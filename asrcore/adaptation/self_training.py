@@ -85,7 +85,7 @@ class _Student:
         self.machine: dict[str, Label] = {}
         self.results: dict[str, Result] = {}  # that the machine's labels came from
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
-        self.update = StructuralMap(usual_caution(per_speaker), settings.structure, covariances)
+        self.update = StructuralMap(usual_caution(pool, per_speaker), settings.structure, covariances)
         if settings.acoustic and settings.cross_validation:
             self.update = cross_validated(self.update, self.start, pool, human, per_speaker)
         log.debug("%s", self.update)
