@@ -10,7 +10,8 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ _IMPORT = re.compile(r"^\s*from (asrcore[\w.]*) import ([\w, ]*)", re.MULTILINE)
 
 _in_memory: dict[Path, Arrays] = {}  # what the disk would not take, oldest first
 _memory_lock = threading.Lock()
+_unstored_kind = ContextVar("unstored_kind", default="")
 
 
 def cache_directory() -> Path:
@@ -75,11 +77,23 @@ def cached_arrays(kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
     arrays = find_arrays(kind, key)
     if arrays is None:
         arrays = make()
+        if kind == _unstored_kind.get():
+            return arrays
         try:
             store_arrays(kind, key, arrays)
         except OSError as error:
             _hold(_entry(kind, key), arrays, error)
     return arrays
+
+
+@contextlib.contextmanager
+def without_storing(kind: str) -> Iterator[None]:
+    """Within the block, this thread finds entries of that kind but adds none: they would never be asked for again."""
+    token = _unstored_kind.set(kind)
+    try:
+        yield
+    finally:
+        _unstored_kind.reset(token)
 
 
 def find_arrays(kind: str, key: str) -> Arrays | None:

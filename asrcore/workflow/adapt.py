@@ -10,6 +10,7 @@ from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_re
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
+from asrcore.cache import without_storing
 from asrcore.corpus.model import Corpus, report_problems, some_of
 from asrcore.corpus.read import CorpusSource
 from asrcore.errors import UserError
@@ -107,7 +108,8 @@ def adapt(
         pool, human, problems = without_misfits(adapter, pool, _human_labels(pool, answers.texts))
         report_problems(problems, len(human) + len(problems))
         held_out = {id: text for id, text in answers.held_out.items() if id in pool.frame_counts}
-        proof = prove(pool, human, held_out, learn_from) if held_out else None
+        with without_storing("graph"):  # The proof's models are thrown away, and each has a grammar of its own.
+            proof = prove(pool, human, held_out, learn_from) if held_out else None
         if proof:
             log.info("The gain is measured. Now learning from all labels.")
         adapted = _carrying_grammar(learn_from(pool, human), pool)

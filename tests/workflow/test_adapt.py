@@ -55,6 +55,16 @@ def test_the_proof_has_not_seen_the_held_out_utterances(demo_model, corpus, sele
     assert set(result.proof.baseline.ids) == held_out
 
 
+def test_the_proof_leaves_no_graph_in_the_cache(demo_model, corpus, selection, tmp_path, monkeypatch):
+    def adapter(pool, labels, per_speaker):
+        return replace(pool.model, adapted_grammar=asrcore.NameList(pool.grammar.names[: len(labels)]))
+
+    monkeypatch.setenv("ASRCORE_CACHE", str(tmp_path / "cache"))
+    proof = asrcore.adapt(demo_model, corpus, selection=selection, method=adapter, jobs=1).proof
+    assert proof.adapted.rate > proof.baseline.rate  # so the shortened list was decoded with
+    assert len(list(tmp_path.glob("cache/*/graph-*"))) == 1
+
+
 def test_the_proof_shows_the_gain(demo_model, corpus, selection):
     result = asrcore.adapt(demo_model, corpus, selection=selection, method="self-training", jobs=1)
     assert result.proof.change.high < 0
