@@ -63,6 +63,7 @@ def speed(*real: str) -> None:
         evidence = Evidence(Pool(recognizer, corpus, speech))
         print(f"decoding {len(corpus):,}, if not cached: {cpu_seconds(lambda: evidence.results):.1f} s")
         print(f"reading their durations: {cpu_seconds(lambda: evidence.seconds):.2f} s")
+        print(f"self-training: {cpu_seconds(evidence.after_self_training):.1f} s")
         for name in ("kl", "coverage"):
             print(f"{name}, 2,000: {cpu_seconds(partial(find_selector(name).choose, evidence, 2000)):.2f} s")
 
