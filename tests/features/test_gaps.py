@@ -6,7 +6,8 @@ import soundfile
 import soxr
 
 import asrcore
-from asrcore.corpus.audio import read_many
+from asrcore.corpus.audio import read_audio, read_many
+from asrcore.corpus.model import Utterance
 from asrcore.corpus.timed import Timed
 from asrcore.features.gaps import model_time, placed, without_gaps
 from asrcore.features.settings import FeatureSettings
@@ -30,6 +31,18 @@ def test_runs_of_a_frame_or_more_are_cut_wherever_they_lie(value, length):
 def test_silence_is_found_after_resampling():
     samples, _ = without_gaps(soxr.resample(np.pad(NOISE, 44100), 44100, RATE), SETTINGS)
     assert len(samples) / RATE == pytest.approx(len(NOISE) / 44100, abs=0.02)
+
+
+def test_a_lossy_codecs_echoes_go_with_the_silence(tmp_path):
+    soundfile.write(tmp_path / "a.ogg", np.pad(soxr.resample(NOISE, RATE, 48000), 72000), 48000, "OPUS")
+    samples, _ = without_gaps(read_audio(Utterance("a", tmp_path / "a.ogg"), RATE), SETTINGS)
+    assert abs(len(samples) - len(NOISE)) < SETTINGS.frame_samples
+
+
+def test_faint_sound_between_two_runs_goes_with_them():
+    samples, gaps = without_gaps(np.concatenate([NOISE, np.pad(NOISE[:800] / 10000, 1000), NOISE]), SETTINGS)
+    np.testing.assert_array_equal(samples, np.tile(NOISE, 2))
+    assert sum(length for _, length in gaps) == pytest.approx(2800 / RATE)
 
 
 @pytest.mark.parametrize("sound", [0, 100])
