@@ -1,5 +1,6 @@
 """The benchmark's parts. Each yields its rows: a comparison with Kaldi, or a figure of our own."""
 
+import os
 import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -157,13 +158,24 @@ def latency(bench: Bench) -> Rows:
 def cores(bench: Bench) -> Rows:
     """Elapsed times, so this part needs the machine to itself."""
     system = _librispeech(bench)
-    one, two = (system.training(f"train-{jobs}-jobs", jobs) for jobs in (1, 2))
+    one, two = _on_cores(lambda jobs: system.training(f"train-{jobs}-jobs", jobs))
     same = len({_checksum(system.folder(f"train-{jobs}-jobs") / "model") for jobs in (1, 2)}) == 1
     yield Figure(
         "Two cores against one: training", _speed_up(one, two) + f"; {'the same' if same else 'ANOTHER'} model"
     )
-    one, two = (system.decoding("dev", step=f"decode-{jobs}-jobs", jobs=jobs) for jobs in (1, 2))
+    one, two = _on_cores(lambda jobs: system.decoding("dev", step=f"decode-{jobs}-jobs", jobs=jobs))
     yield Figure("Two cores against one: decoding", _speed_up(one, two))
+
+
+def _on_cores(measure: Callable[[int], Cost]) -> tuple[Cost, Cost]:
+    """One job is held to one core, or its main thread would borrow another."""
+    usable = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(usable)})
+    try:
+        one = measure(1)
+    finally:
+        os.sched_setaffinity(0, usable)
+    return one, measure(2)
 
 
 def _checksum(model: Path) -> str:
