@@ -77,7 +77,7 @@ def cached_arrays(kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
     arrays = find_arrays(kind, key)
     if arrays is None:
         arrays = make()
-        if kind == _unstored_kind.get():
+        if not is_storing(kind):
             return arrays
         try:
             store_arrays(kind, key, arrays)
@@ -94,6 +94,10 @@ def without_storing(kind: str) -> Iterator[None]:
         yield
     finally:
         _unstored_kind.reset(token)
+
+
+def is_storing(kind: str) -> bool:
+    return kind != _unstored_kind.get()
 
 
 def find_arrays(kind: str, key: str) -> Arrays | None:

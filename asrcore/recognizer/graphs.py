@@ -2,7 +2,7 @@
 
 import logging
 
-from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint
+from asrcore.cache import Arrays, cached_arrays, code_digest, fingerprint, is_storing
 from asrcore.errors import UserError
 from asrcore.language.ngram import NGramModel
 from asrcore.language.stored import pack_strings, stored_strings
@@ -24,7 +24,8 @@ def decoding_graph(model: Model, grammar: Grammar) -> Graph:
     def make() -> Arrays:
         words = grammar.word_graph(model.lexicon)
         if len(words.word) > _WORTH_A_MESSAGE:
-            log.info("Compiling the graph for %s words. It is kept for next time.", f"{len(words.words):,}")
+            kept = " It is kept for next time." if is_storing("graph") else ""
+            log.info("Compiling the graph for %s words.%s", f"{len(words.words):,}", kept)
         graph = compile_graph(words, model.lexicon, model.tree, model.pauses)
         return {"nodes": graph.nodes, "arcs": graph.arcs, "starts": graph.starts, "words": pack_strings(graph.words)}
 

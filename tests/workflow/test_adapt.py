@@ -55,14 +55,17 @@ def test_the_proof_has_not_seen_the_held_out_utterances(demo_model, corpus, sele
     assert set(result.proof.baseline.ids) == held_out
 
 
-def test_the_proof_leaves_no_graph_in_the_cache(demo_model, corpus, selection, tmp_path, monkeypatch):
+def test_the_proof_leaves_no_graph_in_the_cache(demo_model, corpus, selection, tmp_path, monkeypatch, caplog):
     def adapter(pool, labels, per_speaker):
         return replace(pool.model, adapted_grammar=asrcore.NameList(pool.grammar.names[: len(labels)]))
 
     monkeypatch.setenv("ASRCORE_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("asrcore.recognizer.graphs._WORTH_A_MESSAGE", 0)
+    caplog.set_level("INFO", "asrcore")
     proof = asrcore.adapt(demo_model, corpus, selection=selection, method=adapter, jobs=1).proof
     assert proof.adapted.rate > proof.baseline.rate  # so the shortened list was decoded with
     assert len(list(tmp_path.glob("cache/*/graph-*"))) == 1
+    assert caplog.text.count("Compiling the graph") > caplog.text.count("kept for next time") == 1
 
 
 def test_the_proof_shows_the_gain(demo_model, corpus, selection):
