@@ -63,6 +63,8 @@ class Recognizer:
 
     def __call__(self, samples: np.ndarray, nbest: int = 1, speaker: str | None = None) -> Result:
         """Recognise one utterance: (N,) samples in [-1, 1], at the model's rate."""
+        if (samples := np.asarray(samples)).ndim != 1:
+            raise UserError(f"the samples have the shape {samples.shape}", "Give one channel, such as samples[:, 0].")
         results = self.decode_batch(Batch.from_samples(samples, self.model.front_end.settings, speaker), nbest)
         if not results:
             raise UserError("the audio is shorter than one frame")

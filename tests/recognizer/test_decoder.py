@@ -81,6 +81,13 @@ def test_audio_too_short_for_any_name_is_flagged_with_no_confidence(demo_model, 
         Recognizer(demo_model)(samples[:100])
 
 
+def test_samples_may_be_a_list_but_not_several_channels(demo_model, samples):
+    recognizer = Recognizer(demo_model)
+    assert recognizer(np.pad(samples, 800).tolist()).text == recognizer(samples).text
+    with pytest.raises(asrcore.UserError, match="one channel"):
+        recognizer(np.column_stack([samples, samples]))
+
+
 def test_a_speaker_gets_their_own_gaussians_and_a_stranger_the_base(plain_model, samples):
     base = plain_model.base.plain
     model = replace(plain_model, adapted={"ann": GaussianSets(base.changed(means=base.means[::-1]))})
