@@ -4,13 +4,18 @@ Each adaptation leaves a record in the model's history, with a sample of its utt
 """
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from asrcore.cache import fingerprint
+from asrcore.corpus.audio import read_many
+from asrcore.corpus.model import Problem
 from asrcore.errors import UserError
-from asrcore.features.batches import Speech
+from asrcore.features.batches import Batch, Speech
+from asrcore.features.extract import static_features
 from asrcore.recognizer.model import Model
 
 log = logging.getLogger(__name__)
@@ -25,9 +30,20 @@ def utterance_hashes(speech: Speech) -> set[str]:
     return {
         fingerprint(len(frames), frames[:: 1 + len(frames) // 8, :4].round().astype(int).tolist())[:10]
         for batch in speech.batches
-        for frames in map(batch.static().of, range(len(batch.utterances)))
+        for frames in _whole_features(batch)
         if len(frames)
     }
+
+
+def _whole_features(batch: Batch) -> Iterator[np.ndarray]:
+    """With their digital silence, since stored hashes must not depend on what a model is spared."""
+    static = batch.static()
+    yield from (static.of(index) for index, each in enumerate(batch.utterances) if each.id not in batch.gaps)
+    for _, samples in read_many(
+        [each for each in batch.utterances if each.id in batch.gaps], batch.settings.sample_rate
+    ):
+        if not isinstance(samples, Problem):
+            yield static_features(samples, batch.settings)
 
 
 def with_record(model: Model, hashes: set[str], new_words: Iterable[str], **facts: Any) -> Model:
