@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import asrcore
-from asrcore.adaptation.caution import state_log_posterior
 from asrcore.adaptation.methods import find_adapter
 from asrcore.adaptation.passes import align_labels, gather
 from asrcore.adaptation.pool import Label, Pool
@@ -155,6 +154,10 @@ def test_a_speaker_with_one_label_learns_from_the_others(task):
     adapter = SelfTraining(machine_labels=False, cross_validation=False)
     together, alone = (adapter(task.pool, some, True) for some in (labels, {own[0]: task.truth[own[0]]}))
     assert together.gaussian_sets("a stranger") is together.base
-    unheard = align_labels(task.pool.model, task.pool.speech, {id: task.truth[id] for id in own[1:]})
+
+    def fit(model):
+        unheard = align_labels(model, task.pool.speech, {id: task.truth[id] for id in own[1:]})
+        return sum(np.nansum(part.log_likelihoods) for part in unheard)
+
     assert speaker in together.adapted
-    assert state_log_posterior(together, unheard) > state_log_posterior(alone, unheard)
+    assert fit(together) > fit(alone) > fit(task.pool.model)

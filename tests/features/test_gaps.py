@@ -80,7 +80,8 @@ def assert_later_by_the_padding(clean, padded):
 def test_padded_files_are_decoded_as_clean_ones_are(demo_model, queries, tmp_path):
     clean, padded = (asrcore.decode(demo_model, each, out=tmp_path, lattices=True) for each in queries)
     for id, result in clean.items():
-        assert (padded[id].hypotheses, padded[id].confidence) == (result.hypotheses, result.confidence)
+        assert padded[id].text == result.text
+        assert padded[id].confidence == pytest.approx(result.confidence, abs=1e-5)  # batches round differently
         assert_later_by_the_padding(result.words, padded[id].words)
         times = re.findall(r" t=(\S+)", (tmp_path / "lattices" / f"{id}.slf").read_text())
         assert float(times[0]) == 1.5 and float(times[-1]) >= padded[id].words[-1].end

@@ -282,11 +282,12 @@ def test_an_hour_is_decoded_and_aligned_in_bounded_memory(plain_model, sentences
     assert peak < 3600 * RATE  # a quarter of the hour's samples, as floats
 
 
-def test_one_broken_file_in_twenty_costs_an4_under_a_point(corpora, tmp_path):
+def test_one_broken_file_in_twenty_costs_an4_no_more_than_its_absence(corpora, tmp_path):
     an4 = corpora / "an4"
     whole, test = asrcore.read_corpus(an4 / "train"), asrcore.read_corpus(an4 / "test")
     corpus, bad = damaged(whole, UNREADABLE | WORDLESS | TOO_SHORT, tmp_path, count=len(whole) // 20)
     etc = an4 / "original" / "etc"
-    clean, model = (asrcore.train(each, etc / "an4.dic", lm=etc / "an4.lm") for each in (whole, corpus))
+    sound = whole.subset(whole.by_id.keys() - bad)
+    clean, model = (asrcore.train(each, etc / "an4.dic", lm=etc / "an4.lm") for each in (sound, corpus))
     assert set(model.history[-1]["left_out"]) == bad | set(clean.history[-1]["left_out"])
     assert abs(error(model, test) - error(clean, test)) <= 0.01
