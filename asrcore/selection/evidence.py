@@ -1,5 +1,6 @@
 """What a selector may know: the recogniser's view of a pool, and the labels of earlier rounds. Never the truth."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -15,6 +16,8 @@ from asrcore.language.names import NameList
 from asrcore.recognizer.model import Model
 from asrcore.recognizer.results import Result
 from asrcore.selection.greedy import Bags
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +117,7 @@ def require_speakers(corpus: Corpus) -> None:
 
 @lru_cache(maxsize=1)
 def _self_trained(pool: Pool, labels: frozenset[tuple[str, Label]], per_speaker: bool) -> Pool:
+    log.info("First learning what needs no labels, to see which errors remain.")
     return SelfTraining().heard(pool, dict(sorted(labels)), per_speaker)
 
 
