@@ -1,78 +1,114 @@
-"""How far the default adapter trusts its labels: the strength of its priors, set by cross-validation."""
+"""How far the default adapter trusts its labels, and whether it changes the Gaussians at all, by cross-validation."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from asrcore.acoustic.likelihood import log_likelihoods
-from asrcore.adaptation.passes import Aligned, align_labels
-from asrcore.adaptation.pool import Labels, Pool
+from asrcore.adaptation.passes import Aligned
+from asrcore.adaptation.pool import Pool
 from asrcore.adaptation.structural_map import StructuralMap
+from asrcore.corpus.model import Utterance
 from asrcore.recognizer.groups import hear
 from asrcore.recognizer.model import Model
 
-_CAUTIONS = (1 / 3, 1.0, 3.0)
-_FOLDS = 4
-_FRAMES = (4000, 100_000)  # of human labels: the fewest to cross-validate on, and about as many as are worth the time
+log = logging.getLogger(__name__)
+
+_FOR_NEW_VOICES, _FOR_KNOWN_VOICES = (1.0, 3.0, 10.0), (1 / 3, 1.0, 3.0)
+_FOR_A_TASK = 3.0
 _FRAMES_FOR_DARING = 60_000  # In a smaller pool the weakest priors predict states well, but insert words.
-_MOST_JUDGED = 6000  # frames
-_ACOUSTIC_SCALE = 0.1  # near the search's own; at a larger one a few stray frames choose, and they favour caution
+_FOLDS = 4
+_SAMPLED_SPEAKERS = 3  # of those who each get a model
+_FEWEST_FRAMES, _MOST_JUDGED = 4000, 6000
+_SCALES = (0.3, 0.4, 0.5, 0.6, 0.75)
+# In nats a frame. A model that fits gains up to half of these with no fall in its WER, as the labels lean toward it.
+_LEAST_GAIN, _LEAST_GAIN_IF_ONLY_KNOWN = 0.04, 0.25
 
 
 def usual_caution(pool: Pool, per_speaker: bool) -> float:
     """A model for the task will hear other voices than it learnt from, so it must trust its labels less."""
-    return (min if per_speaker else max)(_cautions(pool, per_speaker))
+    return min(_for_known_voices(pool, per_speaker)) if per_speaker else _FOR_A_TASK
 
 
-def _cautions(pool: Pool, per_speaker: bool) -> tuple[float, ...]:
+def _for_known_voices(pool: Pool, per_speaker: bool) -> tuple[float, ...]:
     models = len({each.speaker for each in pool.corpus}) if per_speaker else 1
     is_small = sum(pool.frame_counts[id] for id in pool.ids) < models * _FRAMES_FOR_DARING
-    return _CAUTIONS[1:] if is_small else _CAUTIONS
+    return _FOR_KNOWN_VOICES[1:] if is_small else _FOR_KNOWN_VOICES
 
 
-def cross_validated(update: StructuralMap, start: Model, pool: Pool, human: Labels, per_speaker: bool) -> StructuralMap:
-    """The update with the caution under which some of the human labels predict the others best."""
-    ids = _sample(pool, human, per_speaker)
-    if sum(pool.frame_counts[id] for id in ids) < _FRAMES[0] or len(ids) < _FOLDS:
+def cross_validated(
+    update: StructuralMap, start: Model, aligner: Model, pool: Pool, aligned: Sequence[Aligned], per_speaker: bool
+) -> StructuralMap | None:
+    """The update with the caution under which most of the labels predict the others best.
+
+    None if, for a task, `start` predicts them about as well. Adapting it would only narrow it to the pool's voices.
+    """
+    utterances = _sample([each for part in aligned for each in part.labelled], per_speaker)
+    if len(utterances) < _FOLDS or sum(pool.frame_counts[each.id] for each in utterances) < _FEWEST_FRAMES:
         return update
-    held_out = _held_out(pool, ids, per_speaker)
-    taught = align_labels(start, pool.speech, {id: human[id] for id in ids if id not in held_out})
-    judged = align_labels(start, pool.speech, {id: human[id] for id in held_out})
-    candidates = [replace(update, caution=caution) for caution in _cautions(pool, per_speaker)]
-    return max(candidates, key=lambda each: state_log_posterior(each.fit(start, start, taught, per_speaker), judged))
+    taught, new, known = (_only(aligned, ids) for ids in _split(utterances, per_speaker))
+
+    def best_of(cautions: Iterable[float], judged: list[Aligned]) -> tuple[StructuralMap, float]:
+        unadapted, gains = state_log_posterior(start, judged), {}
+        for each in (replace(update, caution=caution) for caution in cautions):
+            gains[each] = state_log_posterior(each.fit(start, aligner, taught, per_speaker), judged) - unadapted
+            log.debug("With a caution of %.2g, held-out speech gains %.3f nats a frame.", each.caution, gains[each])
+        return max(gains.items(), key=lambda pair: pair[1])
+
+    best, gain = best_of(_FOR_NEW_VOICES, new) if new else best_of(_for_known_voices(pool, per_speaker), known)
+    if np.isnan(gain):
+        return update
+    if per_speaker or gain >= _LEAST_GAIN:
+        return best
+    return update if new and best_of([update.caution], known)[1] >= _LEAST_GAIN_IF_ONLY_KNOWN else None
 
 
-def _sample(pool: Pool, human: Labels, per_speaker: bool) -> list[str]:
-    """Enough of the labels, speaker by speaker. Of those who each get a model, two will do."""
-    ids = sorted((pool.corpus.by_id[id].speaker or "", id) for id in pool.ids if id in human)
-    speakers = set(sorted({speaker for speaker, _ in ids})[: 2 if per_speaker else None])
-    wanted = [id for speaker, id in ids if speaker in speakers]
-    return wanted[:: 1 + sum(pool.frame_counts[id] for id in wanted) // _FRAMES[1]]
+def _sample(utterances: list[Utterance], per_speaker: bool) -> list[Utterance]:
+    """In order of speaker. Of those who each get a model, a few will do."""
+    speakers = sorted({each.speaker or "" for each in utterances})
+    wanted = set(speakers[:: 1 + len(speakers) // (_SAMPLED_SPEAKERS + 1)] if per_speaker else speakers)
+    ordered = sorted(utterances, key=lambda each: (each.speaker or "", each.id))
+    return [each for each in ordered if (each.speaker or "") in wanted]
 
 
-def _held_out(pool: Pool, ids: list[str], per_speaker: bool) -> set[str]:
-    """A quarter of the speakers if the model is for everyone and there are several, or else of the utterances."""
-    speaker_of = {id: pool.corpus.by_id[id].speaker or id for id in ids}
-    speakers = list(dict.fromkeys(speaker_of.values()))
-    if per_speaker or len(speakers) < _FOLDS:
-        return set(ids[1::_FOLDS])
-    chosen = set(speakers[1::_FOLDS])
-    return {id for id in ids if speaker_of[id] in chosen}
+def _split(utterances: list[Utterance], per_speaker: bool) -> tuple[set[str], set[str], set[str]]:
+    """The ids to learn from; those of held-out speakers, for a task with several; and some of the other speakers'."""
+    speakers = list(dict.fromkeys(each.speaker or each.id for each in utterances))
+    strangers = set() if per_speaker or len(speakers) < _FOLDS else set(speakers[1::_FOLDS])
+    new = {each.id for each in utterances if (each.speaker or each.id) in strangers}
+    rest = [each.id for each in utterances if each.id not in new]
+    known = set(rest[1 :: 2 * _FOLDS if new else _FOLDS])
+    return set(rest) - known, new, known
+
+
+def _only(aligned: Sequence[Aligned], ids: Container[str]) -> list[Aligned]:
+    return [part for each in aligned if (part := each.only(ids)).labelled]
 
 
 def state_log_posterior(model: Model, aligned: Sequence[Aligned]) -> float:
-    """The sum of  log (p(x | s)^k / sum_s' p(x | s')^k)  over a sample of the frames of speech, with s their states.
+    """The weighted mean of  log (p(x | s)^k / sum_s' p(x | s')^k)  over frames of speech x, with s their states.
 
-    Unlike the likelihood, it does not reward a model for being broad.
+    Unlike the likelihood, it does not reward a model for being broad. The scale k is the best for each model, so
+    neither does it reward one for being sharp. NaN if no speech has any weight.
     """
-    total, stride = 0.0, 1 + sum(int((part.states >= 0).sum()) for part in aligned) // _MOST_JUDGED
-    for part in aligned:
+    totals, weight = np.zeros(len(_SCALES)), 0.0
+    for scores, states, weights in _scored_frames(model, aligned):
+        scores -= scores.max(axis=1, keepdims=True)
+        own = scores[np.arange(len(states)), states]
+        totals += [weights @ (scale * own - np.log(np.exp(scale * scores).sum(axis=1))) for scale in _SCALES]
+        weight += float(weights.sum())
+    return float(totals.max()) / weight if weight else np.nan
+
+
+def _scored_frames(model: Model, aligned: Sequence[Aligned]) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For an even sample of each group's frames of speech: (T, S) log-likelihoods, and (T,) states and weights."""
+    counted = [(model.tree.speech_only(part.states) >= 0) & (part.weights > 0) for part in aligned]
+    stride = 1 + sum(int(each.sum()) for each in counted) // _MOST_JUDGED
+    for part, is_counted in zip(aligned, counted, strict=True):
         for group in hear(model, part.batch):
-            states = part.states[group.rows]
-            rows = np.flatnonzero(model.tree.speech_only(states) >= 0)[::stride]
+            rows = group.rows.start + np.flatnonzero(is_counted[group.rows])[::stride]
             if len(rows):
-                scores = log_likelihoods(group.acoustics.gaussians, group.frames.values[group.rows][rows])
-                scores = _ACOUSTIC_SCALE * (scores - scores.max(axis=1, keepdims=True))
-                total += float((scores[np.arange(len(rows)), states[rows]] - np.log(np.exp(scores).sum(axis=1))).sum())
-    return total
+                scores = log_likelihoods(group.acoustics.gaussians, group.frames.values[rows])
+                yield scores, part.states[rows], part.weights[rows]

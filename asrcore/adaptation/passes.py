@@ -1,7 +1,7 @@
 """One pass of adaptation: align the labels, add up statistics, and update the Gaussians of each speaker in turn."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 
 from asrcore.acoustic.gaussians import Gaussians
 from asrcore.adaptation.pool import Label, Labels
-from asrcore.corpus.model import some_of
+from asrcore.corpus.model import Utterance, some_of
 from asrcore.estimation.statistics import Posteriors, Statistics, add_into, gaussian_shares, statistics_of
 from asrcore.features.batches import Batch, Speech
 from asrcore.parallel import map_batches
@@ -29,6 +29,17 @@ class Aligned(NamedTuple):
     states: np.ndarray
     weights: np.ndarray
     log_likelihoods: np.ndarray  # (U,), NaN for an utterance that is not aligned
+
+    @property
+    def labelled(self) -> list[Utterance]:
+        return [self.batch.utterances[index] for index in np.flatnonzero(~np.isnan(self.log_likelihoods))]
+
+    def only(self, ids: Container[str]) -> "Aligned":
+        """As if the other utterances had no labels."""
+        is_kept = np.array([each.id in ids for each in self.batch.utterances])
+        counts = np.repeat(is_kept, np.diff(self.batch.static().offsets))
+        states, log_likelihoods = np.where(counts, self.states, -1), np.where(is_kept, self.log_likelihoods, np.nan)
+        return Aligned(self.batch, states, self.weights * counts, log_likelihoods)
 
 
 class Observed(NamedTuple):
@@ -99,8 +110,7 @@ def adapt_gaussians(
 def by_speaker(aligned: Sequence[Aligned], per_speaker: bool) -> dict[str, list[Aligned]]:
     parts: dict[str, list[Aligned]] = {}
     for part in aligned:
-        heard = (part.batch.utterances[index].speaker for index in np.flatnonzero(~np.isnan(part.log_likelihoods)))
-        for speaker in dict.fromkeys((speaker or EVERYONE) if per_speaker else EVERYONE for speaker in heard):
+        for speaker in dict.fromkeys((each.speaker or EVERYONE) if per_speaker else EVERYONE for each in part.labelled):
             parts.setdefault(speaker, []).append(part)
     return parts
 

@@ -47,16 +47,16 @@ class SelfTraining:
     language: bool = True
 
     def __call__(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Model:
-        return self._taught(pool, labels, per_speaker).finished()
+        return self._taught(pool, labels, per_speaker, self.cross_validation).finished()
 
     def heard(self, pool: Pool, labels: Labels, per_speaker: bool = False) -> Pool:
         """The pool as the adapted model hears it, with results that no model has learnt by heart."""
-        student = self._taught(pool, labels, per_speaker)
+        student = self._taught(pool, labels, per_speaker, cross_validate=False)
         heard = pool.heard_by(student.acoustic_model())
         heard.results = pool.results | student.results
         return heard
 
-    def _taught(self, pool: Pool, labels: Labels, per_speaker: bool) -> "_Student":
+    def _taught(self, pool: Pool, labels: Labels, per_speaker: bool, cross_validate: bool) -> "_Student":
         student = _Student(self, pool, {id: label for id, label in labels.items() if label.human}, per_speaker)
         student.learn()  # The next alignment is better for it.
         if self.machine_labels and (rest := [id for id in pool.ids if id not in student.human]):
@@ -71,7 +71,7 @@ class SelfTraining:
                     student.relabel(part, *_EFFORTS[number > 0])
                 if score_transcripts(before, student.machine_texts()).rate < _SETTLED:
                     break
-        student.learn()
+        student.learn(cross_validate)
         return student
 
 
@@ -86,14 +86,15 @@ class _Student:
         self.results: dict[str, Result] = {}  # that the machine's labels came from
         covariances = settings.covariances and (not per_speaker or _deserve_covariances(pool))
         self.update = StructuralMap(usual_caution(pool, per_speaker), settings.structure, covariances)
-        if settings.acoustic and settings.cross_validation:
-            self.update = cross_validated(self.update, self.start, pool, human, per_speaker)
-        log.debug("%s", self.update)
 
-    def learn(self) -> None:
-        if self.settings.acoustic:
-            aligned = align_labels(self.model, self.pool.speech, {**self.machine, **self.human})
-            self.model = self.update.fit(self.start, self.model, aligned, self.per_speaker)
+    def learn(self, cross_validate: bool = False) -> None:
+        if not self.settings.acoustic:
+            return
+        aligned = align_labels(self.model, self.pool.speech, {**self.machine, **self.human})
+        update: StructuralMap | None = self.update
+        if cross_validate:
+            update = cross_validated(self.update, self.start, self.model, self.pool, aligned, self.per_speaker)
+        self.model = update.fit(self.start, self.model, aligned, self.per_speaker) if update else self.start
 
     def relabel(self, ids: list[str], beam: float, active: float) -> None:
         """With the pool's own grammar: under adapted priors, a name that is often misheard would be heard ever more."""

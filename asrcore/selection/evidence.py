@@ -30,6 +30,7 @@ class Evidence:
     labels: Labels = field(default_factory=dict)  # from earlier rounds
     asked: frozenset[str] = frozenset()  # in earlier rounds, answered or not
     only: tuple[str, ...] | None = None  # the ids of one speaker, in one of `parts`
+    withheld: frozenset[str] = frozenset()  # part of the pool, but not to be asked for
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -60,8 +61,9 @@ class Evidence:
 
     @cached_property
     def candidates(self) -> np.ndarray:
-        """The rows that nobody has been asked about."""
-        return np.flatnonzero([id not in self.asked and id not in self.labels for id in self.ids])
+        """The rows that may be asked about, and have not been."""
+        closed = self.asked | self.withheld
+        return np.flatnonzero([id not in closed and id not in self.labels for id in self.ids])
 
     @cached_property
     def seconds(self) -> np.ndarray:

@@ -10,6 +10,7 @@ from asrcore.adaptation.lineage import starting_point, utterance_hashes, with_re
 from asrcore.adaptation.methods import DEFAULT_ADAPTER, find_adapter
 from asrcore.adaptation.pool import Adapter, Labels, Pool
 from asrcore.adaptation.proof import Proof, prove
+from asrcore.adaptation.self_training import SelfTraining
 from asrcore.cache import without_storing
 from asrcore.corpus.model import Corpus, report_problems, some_of
 from asrcore.corpus.read import CorpusSource
@@ -41,6 +42,11 @@ from asrcore.workflow.pieces import read_pieces
 
 log = logging.getLogger(__name__)
 
+_KEPT = (
+    "The acoustic model is unchanged, as adapting it did not fit held-out speech better. "
+    "More speech may change that, or --per-speaker."
+)
+
 
 @dataclass(frozen=True)
 class Adaptation:
@@ -52,6 +58,7 @@ class Adaptation:
     human_labels: int
     proof: Proof | None
     new_words: Lexicon  # of the labels, with their guessed pronunciations
+    kept_gaussians: bool  # They are the starting model's.
 
     def __str__(self) -> str:
         summary = (
@@ -59,7 +66,8 @@ class Adaptation:
         )
         untested = "To measure the gain, decode and score a test set, or give `asrcore select` a --hold-out."
         guesses = f"\n{describe_guesses(self.new_words)}" if self.new_words else ""
-        return f"{summary}\n{self.proof or untested}{guesses}"
+        kept = f"\n{_KEPT}" * self.kept_gaussians
+        return f"{summary}{kept}\n{self.proof or untested}{guesses}"
 
 
 def adapt(
@@ -118,7 +126,8 @@ def adapt(
     adapted = with_record(adapted, hashes, new_words.entries, **facts, per_speaker=per_speaker)
     if out is not None:
         save_model(adapted, out)
-    return Adaptation(adapted, **facts, proof=proof, new_words=new_words)
+    kept = adapter == SelfTraining() and not per_speaker and adapted.adapted == pool.model.adapted
+    return Adaptation(adapted, **facts, proof=proof, new_words=new_words, kept_gaussians=kept)
 
 
 def _open_pool(

@@ -9,8 +9,9 @@ import pytest
 import asrcore
 from asrcore.corpus.read import read_transcripts
 from asrcore.report.experiments import write_study_report
+from asrcore.selection.selector import LowestConfidence
 from asrcore.workflow.experiments.experiment import Experiment
-from asrcore.workflow.experiments.trial import ablations
+from asrcore.workflow.experiments.trial import _Contestant, ablations
 
 SMALL = {"budgets": [6], "budget": 6, "our_budgets": [6], "seeds": 2}
 CONTEST = {"budgets": [6], "rivals": ["kl", "oracle"], "adapter": "map", "seeds": 2}
@@ -52,6 +53,16 @@ def test_a_change_is_from_the_mean_of_the_draws(voice_search):
     assert len(random["errors"]) == 2
     assert kl["versus"]["random"][0] == pytest.approx(kl["errors"][0] - sum(random["errors"]) / 2)
     assert found["selectors", "random", "12"]["labels"] == 12
+
+
+def test_every_selector_in_the_contest_is_tried_on_several_parts_of_the_pool(voice_search, plain_model_file, tmp_path):
+    data, _, _, results = voice_search
+    entries = [point for (part, _, _), point in points(results).items() if part == "selectors"]
+    assert [len(point["errors"]) for point in entries] == [2] * 5
+    experiment = Experiment(plain_model_file, data / "pool", data / "test", tmp_path)
+    everything = [_Contestant(LowestConfidence()).choose(experiment.evidence(seed), 40) for seed in (0, 1)]
+    assert [len(ids) for ids in everything] == [32, 32]
+    assert set(everything[0]) != set(everything[1])
 
 
 def test_the_channel_is_harder_and_confidence_is_judged_on_unseen_speech(voice_search):

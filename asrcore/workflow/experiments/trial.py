@@ -26,6 +26,7 @@ Against = Mapping[str, Draws] | None
 Count = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 _RIVALS = {"confidence": "lowest confidence", "kl": "KL", "gsd": "GSD", "gsd-corrected": "corrected GSD"}
+_ONE_WITHHELD_IN = 5
 
 
 class Contest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,17 +103,21 @@ class Trial:
             self.measure("gains", method, DEFAULT_SELECTOR, budget, self_training.ABLATIONS[method], against=both)
 
     def selectors_alone(self, contest: Contest) -> None:
-        """Only random selection depends on the seed."""
-        adapter, seeds = contest.adapter, contest.seeds
+        """Every selector under every seed. The default one comes last, to be compared with each of the others."""
+
+        def enter(method: str, name: str, budget: Budget, against: Against = None) -> Draws:
+            selector = name if name == "random" else _Contestant(self.experiment.selector(name))
+            adapter, seeds = contest.adapter, contest.seeds
+            return self.measure("selectors", method, selector, budget, adapter, seeds=seeds, against=against)
+
         for budget in map(Budget.parse, contest.budgets):
-            random = {"random": self.measure("selectors", "random", "random", budget, adapter, seeds=seeds)}
-            doubled = replace(budget, amount=2 * budget.amount)
-            twice = self.measure("selectors", "random", "random", doubled, adapter, seeds=seeds)
+            random = {"random": enter("random", "random", budget)}
+            twice = enter("random", "random", replace(budget, amount=2 * budget.amount))
             others = random | {"random, twice the budget": twice}
             for rival in contest.rivals:
-                method, selector = _RIVALS.get(rival, rival), _ChoiceOf(self.experiment.selector(rival))
-                others[method] = self.measure("selectors", method, selector, budget, adapter, against=random)
-            self.measure("selectors", "ours", DEFAULT_SELECTOR, budget, adapter, against=others)
+                method = _RIVALS.get(rival, rival)
+                others[method] = enter(method, rival, budget, random)
+            enter("ours", DEFAULT_SELECTOR, budget, others)
 
     def ablation(self, budget: BudgetLike, only: Sequence[str] | None = None) -> None:
         """The default method with one part changed at a time."""
@@ -137,10 +142,14 @@ def ablations() -> dict[str, tuple[str | Selector, str | Adapter, int]]:
 
 
 @dataclass(frozen=True)
-class _ChoiceOf(Selector):
-    """Another selector's choice, without its own way of adding machine labels."""
+class _Contestant(Selector):
+    """Another selector's choice, without its own way of adding machine labels.
+
+    The seed withholds a part of the pool, the same from each, so that one which draws nothing is tried more than once.
+    """
 
     selector: Selector
 
     def choose(self, evidence: Evidence, budget: BudgetLike) -> list[str]:
-        return self.selector.choose(evidence, budget)
+        rows = evidence.shuffled(evidence.candidates)[::_ONE_WITHHELD_IN]
+        return self.selector.choose(replace(evidence, withheld=frozenset(evidence.ids[row] for row in rows)), budget)
