@@ -1,9 +1,10 @@
 """Time the selectors, and look for harm from the default adapter.
 
     python benchmarks/selection.py speed [MODEL POOL NAMES]
-    python benchmarks/selection.py harm MODEL CORPUS [--names FILE | --lm FILE] [--per-speaker]
+    python benchmarks/selection.py harm MODEL CORPUS [--names FILE | --lm FILE] [--per-speaker] [--swap]
 
 `harm` adapts on one part of a transcribed corpus and scores another, so give it a pool or a development set.
+`--swap` exchanges the parts.
 """
 
 import argparse
@@ -77,10 +78,10 @@ def parts(corpus: asrcore.Corpus, per_speaker: bool) -> tuple[asrcore.Corpus, as
     return pool, corpus.subset(corpus.by_id.keys() - pool.by_id.keys())
 
 
-def harm(model: str, corpus: str, per_speaker: bool, **grammar: str | None) -> None:
+def harm(model: str, corpus: str, per_speaker: bool, swap: bool, **grammar: str | None) -> None:
     """Wrong labels are other utterances' labels, and are not screened out as `adapt` would try to."""
     recognizer = asrcore.open_recognizer(model, **grammar)
-    taught, test = parts(asrcore.read_corpus(corpus), per_speaker)
+    taught, test = parts(asrcore.read_corpus(corpus), per_speaker)[:: -1 if swap else 1]
     pool, speech = Pool(recognizer, taught, read_speech(recognizer.model, taught)), read_speech(recognizer.model, test)
 
     def score(model: Model) -> Score:
@@ -98,9 +99,10 @@ def harm(model: str, corpus: str, per_speaker: bool, **grammar: str | None) -> N
     }
     print(f"{len(ids)} utterances to adapt on; {baseline.lengths.sum()} words, {baseline.rate:.2%} wrong", flush=True)
     for name, (heard, labels) in cases.items():
-        adapted = score(SelfTraining()(heard, labels, per_speaker))
-        change, low, high = (100 * each for each in paired_interval(baseline, adapted))
-        print(f"{name}: {change:+.2f} ({low:+.2f} to {high:+.2f})", flush=True)
+        adapted = SelfTraining()(heard, labels, per_speaker)
+        change, low, high = (100 * each for each in paired_interval(baseline, score(adapted)))
+        kept = "" if adapted.adapted else ", with the starting Gaussians"
+        print(f"{name}: {change:+.2f} ({low:+.2f} to {high:+.2f}){kept}", flush=True)
 
 
 if __name__ == "__main__":
@@ -110,9 +112,10 @@ if __name__ == "__main__":
     parser.add_argument("--names")
     parser.add_argument("--lm")
     parser.add_argument("--per-speaker", action="store_true")
+    parser.add_argument("--swap", action="store_true")
     given = parser.parse_args()
     with workers(1):
         if given.part == "speed":
             speed(*given.paths)
         else:
-            harm(*given.paths, given.per_speaker, names=given.names, lm=given.lm)
+            harm(*given.paths, given.per_speaker, given.swap, names=given.names, lm=given.lm)

@@ -47,7 +47,7 @@ def cross_validated(
     """
     utterances = _sample([each for part in aligned for each in part.labelled], per_speaker)
     if len(utterances) < _FOLDS or sum(pool.frame_counts[each.id] for each in utterances) < _FEWEST_FRAMES:
-        return update
+        return update if per_speaker else replace(update, caution=max(_FOR_NEW_VOICES))
     taught, new, known = (_only(aligned, ids) for ids in _split(utterances, per_speaker))
 
     def best_of(cautions: Iterable[float], judged: list[Aligned]) -> tuple[StructuralMap, float]:

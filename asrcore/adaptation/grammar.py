@@ -14,7 +14,7 @@ from asrcore.recognizer.model import Grammar, Model
 
 _PRIOR_COUNTS = 2.0 ** np.arange(4, 21)
 _NEW_SHARE = 0.4
-_FEWEST_SENTENCES = 20  # distinct ones, to judge the mixing weight by
+_FEWEST_SENTENCES = 20  # to be worth mixing in; and of distinct ones, to judge the mixing weight by
 _WEIGHTS = (0.02, 0.8)
 
 
@@ -54,7 +54,8 @@ def hedged(old: NameList, new: NameList) -> NameList:
 def adapted_ngram(general: NGramModel, labels: Labels, lexicon: Lexicon) -> NGramModel:
     """`general`, mixed with a model of the labels. Only the human ones can say how much that one is worth."""
     human = [label.words for label in labels.values() if label.human and any(w in lexicon for w in label.words)]
-    if not human:
+    brings_words = any(word in lexicon and word not in general.ids for words in human for word in words)
+    if len(human) < _FEWEST_SENTENCES and not brings_words:
         return general
     order = min(general.order, 3)
     weight = held_out_weight(general, human, order) if len(set(human)) >= _FEWEST_SENTENCES else 0.0

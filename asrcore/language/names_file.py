@@ -22,6 +22,7 @@ _WEIGHTED = re.compile(rf'(.*?)[\t,;，；]\s*"?({_NUMBER})"?')
 _TABBED_WEIGHT = re.compile(r"(.*)\t(.*)")
 _SPACED_WEIGHT = re.compile(rf"(.*)\s({_NUMBER})")
 _SEPARATORS = ",;\t "
+_REMARKS = ("#", "```")  # a comment, and the fence that a pasted list brings along
 _TOTAL = re.compile(r"((grand )?totals?|sum|合计|总计):?", re.IGNORECASE)
 _COLUMNS = dict.fromkeys(["names", "名称"], "name")
 _COLUMNS |= dict.fromkeys(["weights", "prior", "probability", "count", "frequency", "权重"], "weight")
@@ -47,7 +48,7 @@ def weighted_names(path: PathLike) -> tuple[list[str], list[float]]:
 
 
 def _rows(path: PathLike) -> list[Row]:
-    stripped = ((number, line.strip(_SEPARATORS)) for number, line in read_lines(path) if not line.startswith("#"))
+    stripped = ((number, line.strip(_SEPARATORS)) for number, line in read_lines(path) if not line.startswith(_REMARKS))
     lines = [(number, line) for number, line in stripped if line.strip(_SEPARATORS + '"')]
     for number, line in lines:
         if len(line) > MAX_NAME_CHARACTERS:

@@ -1,24 +1,26 @@
 """The default selector: cover what the recogniser doubts, where it is common, for the least of a person's time.
 
 A label helps where the machine's would still be wrong after self-training. So an utterance u holds x_u[j] of each unit
-j (a tied state or a word): how much of j it contains, times the chance that this was misrecognised. A set S is worth
+j: how much of j a label can be expected to put right. A set S is worth
 
     f(S) = sum_j need[j] log(1 + sum_{u in S} x_u[j] / enough[j])
 
-where need[j] is j's share of all the doubt in the pool. Uncertainty is in x, representativeness in need, and coverage
-in the logarithm: the more like those already chosen an utterance is, the less it adds.
+Uncertainty is in x, representativeness in need, and coverage in the logarithm: the more like those already chosen an
+utterance is, the less it adds. A sentence's units are its tied states and words, and a query's the names it may say.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from asrcore.features.gaps import model_time
+from asrcore.language.names import NameList
 from asrcore.recognizer.results import Result
 from asrcore.selection.budget import Budget
 from asrcore.selection.evidence import Evidence
 from asrcore.selection.greedy import COVER, Bags, greedy
+from asrcore.selection.rivals import Demand
 from asrcore.selection.selector import Selector
 
 
@@ -31,6 +33,7 @@ class Coverage(Selector):
     least_doubt: float = 0.1  # even a sure word may be wrong
     enough_frames: float = 3.0  # of a state, after which more count for half
     enough_words: float = 1.0  # likewise, of a word
+    enough_labels: float = 3.0  # likewise, of a name, times the root of how often it is asked for
     word_share: float = 0.3  # of the need; the states have the rest
     overhead: float = 1.0  # the time that starting on an utterance takes, as seconds of audio to transcribe
     self_training: bool = True  # False takes the doubts of the model as it is given
@@ -39,14 +42,30 @@ class Coverage(Selector):
         return evidence.after_self_training() if self.self_training else evidence
 
     def rank(self, evidence: Evidence, budget: Budget) -> np.ndarray:
-        bags, need = self._doubts(evidence)
+        names = evidence.pool.grammar
+        bags, need = self._of_queries(evidence, names) if isinstance(names, NameList) else self._of_sentences(evidence)
         is_asked = np.array([id in evidence.asked for id in evidence.ids])
         covered, costs = bags.total(len(need), is_asked), budget.costs(evidence.seconds)
         candidates, efforts = evidence.highest_first(-evidence.confidences), evidence.seconds + self.overhead
         return greedy(COVER, bags, need, covered, candidates, costs=costs, limit=budget.amount, efforts=efforts)[0]
 
-    def _doubts(self, evidence: Evidence) -> tuple[Bags, np.ndarray]:
-        """x / enough, and (V,) need. The tied states are the first units, and the words follow."""
+    def _of_queries(self, evidence: Evidence, names: NameList) -> tuple[Bags, np.ndarray]:
+        """x / enough, and (V,) need. A name's need is the number of queries for it."""
+        demand = Demand(names, evidence.results)
+        need = demand.counts if self.representativeness else np.ones(len(names))
+        numbers: dict[Hashable, int] = {name: name for name in range(len(names))}
+        bags = Bags.of((dict(self.missed_names(demand, each)) for each in evidence.results), numbers)
+        return bags._replace(amounts=bags.amounts / (self.enough_labels * np.sqrt(need[bags.units]))), need
+
+    def missed_names(self, demand: Demand, result: Result) -> Iterable[tuple[int, float]]:
+        """The chance of each name that the query says it, and that the machine heard another."""
+        if self.uncertainty:
+            return demand.rivals(result).items()
+        heard = demand.names.name_of(result.hypotheses[0].words)
+        return [] if heard is None else [(heard, 1.0)]
+
+    def _of_sentences(self, evidence: Evidence) -> tuple[Bags, np.ndarray]:
+        """x / enough, and (V,) need: each unit's share of all the doubt. Tied states come first, and words follow."""
         state_count = evidence.model.tree.state_count
         numbers: dict[Hashable, int] = {state: state for state in range(state_count)}
         rows = (self._of_states(evidence, each) | self._of_words(each) for each in evidence.results)
@@ -82,5 +101,5 @@ ABLATIONS: dict[str, Selector] = {
     "without self-training first": Coverage(self_training=False),
     "without uncertainty": Coverage(uncertainty=False),
     "without representativeness": Coverage(representativeness=False),
-    "without diminishing returns": Coverage(enough_frames=1e6, enough_words=1e6),
+    "without diminishing returns": Coverage(enough_frames=1e6, enough_words=1e6, enough_labels=1e6),
 }

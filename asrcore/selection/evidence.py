@@ -108,7 +108,7 @@ class Evidence:
     def highest_first(self, scores: np.ndarray) -> np.ndarray:
         """The candidates by their (U,) scores. Ties are mixed in a fixed way, as the order of ids favours a speaker."""
         mixed = np.random.default_rng(0).permutation(self.candidates)
-        return mixed[np.argsort(-scores[mixed], kind="stable")]
+        return mixed[np.argsort(-np.asarray(scores, float)[mixed], kind="stable")]
 
 
 def require_speakers(corpus: Corpus) -> None:

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from asrcore.adaptation.grammar import adapted_names
+from asrcore.adaptation.grammar import adapted_names, adapted_ngram
 from asrcore.adaptation.pool import Label
+from asrcore.language.kneser_ney import estimate
 from asrcore.language.names import NameList
 
 NAMES = NameList(["ann", "bob", "cy", "di"])
@@ -19,6 +20,14 @@ def guesses_of(name, count, weight):
 def test_labels_chosen_for_being_hard_do_not_bias_the_priors():
     adapted = adapted_names(NAMES, labels_of(*["bob"] * 200, *["cy"] * 100) | guesses_of("ann", 700, 1.0))
     assert adapted.priors == pytest.approx([0.7, 0.2, 0.1, 0.0], abs=0.02)
+
+
+def test_a_few_labels_change_an_ngram_model_only_to_add_their_words():
+    general, lexicon = estimate([("ann", "bob"), ("bob", "cy")]), set(NAMES.names)
+    assert adapted_ngram(general, labels_of("ann", "cy"), lexicon) is general
+    assert "di" in adapted_ngram(general, labels_of("ann", "di"), lexicon).vocabulary
+    often = adapted_ngram(general, labels_of(*["cy"] * 20), lexicon)
+    assert often.costs(often.encode([["cy"]]))[1:].sum() < general.costs(general.encode([["cy"]]))[1:].sum()
 
 
 def test_a_guess_counts_by_its_weight():

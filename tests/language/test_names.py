@@ -53,8 +53,9 @@ def test_no_unpronounceable_name_is_dropped():
         "New York;2,5\nSmith, John;\nRoute 66;1\n",
         "New York 2.5\nSmith, John 1\nRoute 66 1\n",
         "New York\t2\nSmith, John\nRoute 66\nNEW YORK\t0.5\nsmith, john\n",
+        "```text\nNew York\t2.5\nSmith, John\nRoute 66\n```\n",
     ],
-    ids=["tabs", "untidy", "sheet", "more columns", "decimal comma", "spaces", "repeats"],
+    ids=["tabs", "untidy", "sheet", "more columns", "decimal comma", "spaces", "repeats", "fenced"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_every_form_gives_the_same_list(read, text, encoding):

@@ -110,23 +110,36 @@ def test_gsd_follows_the_definition(pool):
         assert [scores[id] for id in chosen if id in scores] == sorted(scores.values(), reverse=True)[:5]
 
 
-def test_the_default_asks_for_more_errors_than_chance(pool, truth):
+@pytest.fixture(params=["pool", "sentence_pool"])
+def either_pool(request):
+    return request.getfixturevalue(request.param)
+
+
+def test_the_default_asks_for_more_errors_than_chance(either_pool, truth):
+    pool = either_pool
     chosen = find_selector().choose(Evidence(pool), 25)
     assert share_wrong(pool, truth, chosen) > 1.3 * share_wrong(pool, truth, pool.ids)
 
 
-def test_diminishing_returns_keep_repeats_out(pool):
+def test_diminishing_returns_keep_repeats_out(sentence_pool):
+    pool = sentence_pool
     selectors = find_selector(), ABLATIONS["without diminishing returns"]
     ours, linear = ({pool.results[id].text for id in each.choose(Evidence(pool), 25)} for each in selectors)
     assert len(ours) > len(linear)
 
 
-def test_the_default_asks_for_the_errors_that_self_training_leaves(pool, truth):
+def test_the_default_asks_for_the_errors_that_self_training_leaves(sentence_pool, truth):
+    pool = sentence_pool
     heard = find_selector().prepare(Evidence(pool)).pool
     assert share_wrong(heard, truth, pool.ids) < share_wrong(pool, truth, pool.ids)
     selectors = find_selector(), ABLATIONS["without self-training first"]
     after, before = (share_wrong(heard, truth, each.choose(Evidence(pool), 25)) for each in selectors)
     assert after > before
+
+
+def test_a_selector_may_rank_by_yes_or_no(pool):
+    is_odd = np.arange(len(pool.ids)) % 2 == 1
+    assert is_odd[Evidence(pool).highest_first(is_odd)[: is_odd.sum()]].all()
 
 
 def test_the_oracle_asks_for_errors_first(pool, truth):
