@@ -50,9 +50,14 @@ def with_record(model: Model, hashes: set[str], new_words: Iterable[str], **fact
     return model.noting(step=STEP, **facts, new_words=sorted(new_words), sample=" ".join(sorted(hashes)[:_SAMPLE]))
 
 
+def adaptations(model: Model) -> list[dict[str, Any]]:
+    """Their records. One may have left the Gaussians as they were."""
+    return [record for record in model.history if record.get("step") == STEP]
+
+
 def starting_point(model: Model, hashes: set[str]) -> Model:
     """The model to adapt to this speech: itself if the speech is new to it, and its base for a second round."""
-    records = [record for record in model.history if record.get("step") == STEP]
+    records = adaptations(model)
     samples = [str(record.get("sample", "")).split() for record in records]
     met = [len(hashes.intersection(sample)) / len(sample) for sample in samples if sample]
     if all(share <= _OTHER for share in met):

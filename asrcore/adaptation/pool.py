@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from statistics import fmean
 from typing import NamedTuple
 
+from asrcore.cache import fingerprint
 from asrcore.corpus.model import Corpus
 from asrcore.features.batches import Batch, Speech
 from asrcore.parallel import map_batches
@@ -64,6 +65,12 @@ class Pool:
         """For each of `ids`, in order, with up to ten hypotheses."""
         found = self.decode(self._speech.frame_counts)
         return {id: found[id] for id in self.ids}
+
+    @cached_property
+    def sounds(self) -> dict[str, str]:
+        """By id, a hash of the features, which copies of a recording share."""
+        batches = ((batch.utterances, batch.static()) for batch in self._speech.batches)
+        return {each.id: fingerprint(static.of(row)) for own, static in batches for row, each in enumerate(own)}
 
     def decode(self, ids: Container[str]) -> dict[str, Result]:
         """The results for only these utterances."""

@@ -46,16 +46,17 @@ class Coverage(Selector):
         bags, need = self._of_queries(evidence, names) if isinstance(names, NameList) else self._of_sentences(evidence)
         is_asked = np.array([id in evidence.asked for id in evidence.ids])
         covered, costs = bags.total(len(need), is_asked), budget.costs(evidence.seconds)
+        bags = bags._replace(amounts=bags.amounts * evidence.is_fresh[bags.row_of])
         candidates, efforts = evidence.highest_first(-evidence.confidences), evidence.seconds + self.overhead
         return greedy(COVER, bags, need, covered, candidates, costs=costs, limit=budget.amount, efforts=efforts)[0]
 
     def _of_queries(self, evidence: Evidence, names: NameList) -> tuple[Bags, np.ndarray]:
         """x / enough, and (V,) need. A name's need is the number of queries for it."""
-        demand = Demand(names, evidence.results)
+        demand = Demand(names, evidence.results, evidence.model.decoding.posterior_scale)
         need = demand.counts if self.representativeness else np.ones(len(names))
         numbers: dict[Hashable, int] = {name: name for name in range(len(names))}
         bags = Bags.of((dict(self.missed_names(demand, each)) for each in evidence.results), numbers)
-        return bags._replace(amounts=bags.amounts / (self.enough_labels * np.sqrt(need[bags.units]))), need
+        return bags._replace(amounts=bags.amounts / (self.enough_labels * np.sqrt(demand.counts[bags.units]))), need
 
     def missed_names(self, demand: Demand, result: Result) -> Iterable[tuple[int, float]]:
         """The chance of each name that the query says it, and that the machine heard another."""

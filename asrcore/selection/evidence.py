@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from asrcore.adaptation.lineage import adaptations
 from asrcore.adaptation.pool import Label, Labels, Pool
 from asrcore.adaptation.self_training import SelfTraining
 from asrcore.corpus.audio import duration
@@ -66,6 +67,19 @@ class Evidence:
         return np.flatnonzero([id not in closed and id not in self.labels for id in self.ids])
 
     @cached_property
+    def is_fresh(self) -> np.ndarray:
+        """(U,) Whether a row is a candidate, and a copy of neither an earlier one nor one that has been asked about."""
+        sounds = self.pool.sounds
+        met, is_fresh = (
+            {sounds[id] for id in (*self.asked, *self.labels) if id in sounds},
+            np.zeros(len(self.ids), bool),
+        )
+        for row in self.candidates:
+            is_fresh[row] = sounds[self.ids[row]] not in met
+            met.add(sounds[self.ids[row]])
+        return is_fresh
+
+    @cached_property
     def seconds(self) -> np.ndarray:
         """(U,)"""
         durations = _durations(self.pool)
@@ -94,7 +108,7 @@ class Evidence:
 
     def after_self_training(self) -> "Evidence":
         """What is left to doubt when the model has learnt what it can without new labels, unless it is adapted."""
-        if self.model.adapted:
+        if self.model.adapted or adaptations(self.model):
             return self
         return replace(self, pool=_self_trained(self.pool, frozenset(self.labels.items()), self.per_speaker))
 

@@ -43,9 +43,9 @@ from asrcore.workflow.pieces import read_pieces
 log = logging.getLogger(__name__)
 
 _KEPT = (
-    "The acoustic model is unchanged, as adapting it did not fit held-out speech better. "
-    "More speech may change that, or --per-speaker."
+    "Cross-validation found too little to gain, so the acoustic model is unchanged. The language side may have changed."
 )
+_FEWEST_TRANSCRIPTS = 4  # to tell that most are missing
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Adaptation:
     human_labels: int
     proof: Proof | None
     new_words: Lexicon  # of the labels, with their guessed pronunciations
-    kept_gaussians: bool  # They are the starting model's.
+    kept_gaussians: bool  # as cross-validation found too little to gain
 
     def __str__(self) -> str:
         summary = (
@@ -107,8 +107,8 @@ def adapt(
         if per_speaker:
             require_speakers(corpus)
         answers = Answers(corpus.transcripts()) if selection is None else read_answers(selection, corpus)
-        if selection is None and not answers.texts:
-            log.info("The corpus has no transcripts. To use the labels of a selection, add --selection.")
+        if selection is None:
+            _check_transcripts(answers.texts)
         pool, hashes = _open_pool(open_model(model), corpus, names, lm, lexicon or context.lexicon)
         if not per_speaker:
             _refuse_hidden_speakers(pool)
@@ -126,8 +126,20 @@ def adapt(
     adapted = with_record(adapted, hashes, new_words.entries, **facts, per_speaker=per_speaker)
     if out is not None:
         save_model(adapted, out)
-    kept = adapter == SelfTraining() and not per_speaker and adapted.adapted == pool.model.adapted
+    kept = isinstance(adapter, SelfTraining) and adapter.acoustic and adapted.adapted == pool.model.adapted
     return Adaptation(adapted, **facts, proof=proof, new_words=new_words, kept_gaussians=kept)
+
+
+def _check_transcripts(texts: Mapping[str, str]) -> None:
+    """Screening finds a few empty transcripts of speech, but not if they are the rule."""
+    if not texts:
+        log.info("The corpus has no transcripts. To use the labels of a selection, add --selection.")
+    empty = [id for id, text in texts.items() if not text.strip()]
+    if len(texts) >= _FEWEST_TRANSCRIPTS and 2 * len(empty) >= len(texts):
+        cause = f"{len(empty):,} of {len(texts):,} transcripts are empty, as if nobody spoke: {some_of(empty, 3)}"
+        raise UserError(
+            cause, "Delete the lines of those that are not transcribed, and the recogniser will label them."
+        )
 
 
 def _open_pool(

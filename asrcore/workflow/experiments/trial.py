@@ -106,8 +106,8 @@ class Trial:
         """Every selector under every seed. The default one comes last, to be compared with each of the others."""
 
         def enter(method: str, name: str, budget: Budget, against: Against = None) -> Draws:
-            selector = name if name == "random" else _Contestant(self.experiment.selector(name))
             adapter, seeds = contest.adapter, contest.seeds
+            selector = name if name == "random" else _Contestant(self.experiment.selector(name), withholds=seeds > 1)
             return self.measure("selectors", method, selector, budget, adapter, seeds=seeds, against=against)
 
         for budget in map(Budget.parse, contest.budgets):
@@ -146,10 +146,12 @@ class _Contestant(Selector):
     """Another selector's choice, without its own way of adding machine labels.
 
     The seed withholds a part of the pool, the same from each, so that one which draws nothing is tried more than once.
+    That would be no loss to random selection.
     """
 
     selector: Selector
+    withholds: bool = True
 
     def choose(self, evidence: Evidence, budget: BudgetLike) -> list[str]:
-        rows = evidence.shuffled(evidence.candidates)[::_ONE_WITHHELD_IN]
+        rows = evidence.shuffled(evidence.candidates)[::_ONE_WITHHELD_IN] if self.withholds else ()
         return self.selector.choose(replace(evidence, withheld=frozenset(evidence.ids[row] for row in rows)), budget)
