@@ -23,7 +23,7 @@ _FOLDS = 4
 _SAMPLED_SPEAKERS = 3  # of those who each get a model
 _FEWEST_FRAMES, _MOST_JUDGED = 4000, 6000
 _SCALES = (0.3, 0.4, 0.5, 0.6, 0.75)
-# Nats a frame, for new and known voices. A model that fits gains up to two thirds of these, with no fall in its WER.
+# Nats a frame, for new and known voices. A model that fits gains about two thirds of these, with no fall in its WER.
 _LEAST_NEW_GAIN, _LEAST_KNOWN_GAIN = 0.05, 0.15
 
 
