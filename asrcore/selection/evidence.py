@@ -70,10 +70,8 @@ class Evidence:
     def is_fresh(self) -> np.ndarray:
         """(U,) Whether a row is a candidate, and a copy of neither an earlier one nor one that has been asked about."""
         sounds = self.pool.sounds
-        met, is_fresh = (
-            {sounds[id] for id in (*self.asked, *self.labels) if id in sounds},
-            np.zeros(len(self.ids), bool),
-        )
+        met = {sounds[id] for id in (*self.asked, *self.labels) if id in sounds}
+        is_fresh = np.zeros(len(self.ids), bool)
         for row in self.candidates:
             is_fresh[row] = sounds[self.ids[row]] not in met
             met.add(sounds[self.ids[row]])
